@@ -1,0 +1,55 @@
+import type { Ending } from "../text/lines.js";
+
+/** File operations that run in order, as one transaction. */
+export interface Patch {
+  readonly operations: readonly Operation[];
+}
+
+export type Operation = AddFile | DeleteFile | UpdateFile;
+
+export interface AddFile {
+  readonly kind: "add";
+  readonly path: string;
+  /** The whole file, exactly. */
+  readonly content: string;
+}
+
+export interface DeleteFile {
+  readonly kind: "delete";
+  readonly path: string;
+}
+
+export interface UpdateFile {
+  readonly kind: "update";
+  readonly path: string;
+  readonly moveTo?: string;
+  /** Empty only for a plain move. */
+  readonly chunks: readonly Chunk[];
+}
+
+export interface Chunk {
+  /** Lines that lead to the place, outermost first. */
+  readonly anchors: readonly string[];
+  readonly lines: readonly ChunkLine[];
+  /** The 1-based file line at which the chunk says it starts. It only chooses among equal matches. */
+  readonly startLine?: number;
+  readonly endOfFile?: true;
+  /** Where `lines` starts in the patch text, for messages. */
+  readonly patchLine?: number;
+}
+
+export interface ChunkLine {
+  readonly kind: "context" | "removed" | "added";
+  readonly text: string;
+  /** Set only where a note states it. Otherwise the file decides. */
+  readonly ending?: Ending;
+}
+
+export const PREFIXES = { context: " ", removed: "-", added: "+" } as const;
+
+export const ENDING_NOTES: Readonly<Record<Ending, string>> = {
+  "": "\\ No newline at end of file",
+  "\r\n": "\\ Ends with CRLF",
+  "\r": "\\ Ends with CR",
+  "\n": "\\ Ends with LF",
+};

@@ -1,0 +1,74 @@
+import { DEFAULT_LIMITS, type Limits, pastLimit } from "../limits.js";
+import { attempt, type Failure, PatchError, type Result } from "../problem.js";
+import { BOM } from "../text/encoding.js";
+import type { Operation, Patch } from "./patch.js";
+import { PatchReader } from "./reader.js";
+
+/** Parses a patch as it arrives. It writes nothing: apply the patch that `end` returns. */
+export interface PatchStream {
+  /** Takes the next part of the text, and returns the operations that it completes. After a fault, always the fault. */
+  push(delta: string): Result<readonly Operation[]>;
+  end(): Result<Patch>;
+}
+
+export function createPatchStream(options: { readonly limits?: Partial<Limits> | undefined } = {}): PatchStream {
+  const limits = { ...DEFAULT_LIMITS, ...options.limits };
+  const reader = new PatchReader(limits);
+  let failure: Failure | undefined;
+  let size = 0;
+  let unread = "";
+  /** JSON can only be unwrapped whole. Unknown until the first character that is not space. */
+  let isJson: boolean | undefined;
+
+  function push(delta: string): Operation[] {
+    const text = size === 0 && delta.startsWith(BOM) ? delta.slice(1) : delta;
+    size += Buffer.byteLength(delta);
+    if (size > limits.patchBytes) throw new PatchError(pastLimit("the patch", "patchBytes", limits));
+    if (isJson === undefined && /\S/.test(text)) isJson = /^\s*\{/.test(text);
+    const whole = isJson === false ? text.lastIndexOf("\n") + 1 : 0;
+    const known = reader.operations.length;
+    if (whole > 0) {
+      reader.read(unread + text.slice(0, whole));
+      unread = "";
+    }
+    unread += text.slice(whole);
+    return reader.operations.slice(known);
+  }
+
+  function end(): Patch {
+    const text = isJson ? unwrapJson(unread) : unread;
+    if (text !== "") reader.read(text.endsWith("\n") ? text : `${text}\n`);
+    reader.finish();
+    return { operations: reader.operations };
+  }
+
+  function guarded<T>(work: () => T): Result<T> {
+    const result = failure ?? attempt(work);
+    if (!result.ok) failure = result;
+    return result;
+  }
+
+  let ended: Result<Patch> | undefined;
+  return {
+    push(delta) {
+      if (ended) throw new Error("push was called after end");
+      return guarded(() => push(delta));
+    },
+    end() {
+      ended ??= guarded(end);
+      return ended;
+    },
+  };
+}
+
+/** The patch inside a tool call's arguments. Any other text is left for the grammar to judge. */
+function unwrapJson(text: string): string {
+  try {
+    const { input, patch = input } = JSON.parse(text);
+    return typeof patch === "string" ? patch : text;
+  } catch {
+    if (!/^\s*\{\s*"(input|patch)"\s*:/.test(text) || /^\*\*\* Begin Patch/m.test(text)) return text;
+    const message = "the JSON around the patch is invalid or cut off";
+    throw new PatchError({ code: "syntax", message, line: 1, column: 1, help: "resend all of it" });
+  }
+}

@@ -1,0 +1,123 @@
+/** Stable names for what can go wrong. docs/cli.md explains each. */
+export type ProblemCode =
+  | "syntax"
+  | "cut-off"
+  | "empty-patch"
+  | "not-a-patch"
+  | "too-large"
+  | "bad-path"
+  | "file-not-found"
+  | "file-exists"
+  | "not-a-file"
+  | "not-a-folder"
+  | "no-permission"
+  | "encoding"
+  | "chunk-not-found"
+  | "chunk-ambiguous"
+  | "chunks-overlap"
+  | "anchor-not-found"
+  | "needs-context"
+  | "indentation-unclear"
+  | "already-applied"
+  | "inexpressible"
+  | "stale-read"
+  | "plan-changed"
+  | "new-syntax-error"
+  | "needs-approval"
+  | "rejected"
+  | "declined"
+  | "locked"
+  | "cancelled"
+  | "io"
+  | "rollback-failed"
+  | "nothing-to-undo"
+  | "undo-conflict"
+  | "newer-format"
+  | "bad-policy"
+  | "bad-option";
+
+/** A fault, kept apart from its evidence and from the advice. Text is raw: `report/` escapes it. */
+export interface Problem {
+  readonly code: ProblemCode;
+  readonly message: string;
+  readonly path?: string;
+  /** The 1-based place in the patch text. */
+  readonly line?: number;
+  readonly column?: number;
+  readonly evidence?: readonly string[];
+  readonly help?: string;
+}
+
+export type NoteCode =
+  | "loose-match"
+  | "reordered"
+  | "rewrite"
+  | "unchanged"
+  | "path-respelled"
+  | "similar-folder"
+  | "link-moved"
+  | "policy-ignored"
+  | "recovered"
+  | "edit-kept"
+  | "foreign-journal"
+  | "unfinished"
+  | "not-remembered"
+  | "no-history";
+
+/** Something that the patch's author would not expect, but that stopped nothing. */
+export interface Note {
+  readonly code: NoteCode;
+  readonly message: string;
+  readonly path?: string;
+}
+
+export interface Failure {
+  readonly ok: false;
+  readonly problems: readonly Problem[];
+}
+
+export type Result<T> = { readonly ok: true; readonly value: T } | Failure;
+
+export const succeed = <T>(value: T): Result<T> => ({ ok: true, value });
+
+export const fail = (problem: Problem): Failure => ({ ok: false, problems: [problem] });
+
+/** Problems as an exception: for unwinding within a stage, and for the few functions that are declared to throw. */
+export class PatchError extends Error {
+  override readonly name = "PatchError";
+  readonly problems: readonly Problem[];
+
+  constructor(problems: Problem | readonly Problem[]) {
+    const all = [problems].flat();
+    super(all.map((p) => [p.message, ...(p.evidence ?? []), ...(p.help ? [p.help] : [])].join("\n")).join("\n\n"));
+    this.problems = all;
+  }
+}
+
+export function unwrap<T>(result: Result<T>): T {
+  if (!result.ok) throw new PatchError(result.problems);
+  return result.value;
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function errorCode(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
+}
+
+/** Turns a `PatchError` or a storage error into a value. */
+export function failureOf(error: unknown): Failure {
+  if (error instanceof PatchError) return { ok: false, problems: error.problems };
+  const denied = ["EACCES", "EPERM", "EROFS"].includes(errorCode(error) ?? "");
+  const message = error instanceof Error ? error.message : String(error);
+  return fail({ code: denied ? "no-permission" : "io", message });
+}
+
+/** Runs pure code that unwinds with `PatchError`. Anything else that it throws is a bug, and passes through. */
+export function attempt<T>(work: () => T): Result<T> {
+  try {
+    return succeed(work());
+  } catch (error) {
+    if (error instanceof PatchError) return failureOf(error);
+    throw error;
+  }
+}
