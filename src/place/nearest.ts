@@ -1,0 +1,45 @@
+import { firstAtLeast, type Lines } from "../text/lines.js";
+import type { Search } from "./search.js";
+import type { Target } from "./target.js";
+
+/** A common line votes only this often, near the cursor, so that hints stay linear on repetitive files. */
+const MOST_VOTES_OF_A_LINE = 50;
+
+/** The start at which most of the chunk's old lines match, rare lines counting for more. */
+export function mostAgreeingStart(search: Search, target: Target, cursor: number): number | undefined {
+  const votes = new Map<number, number>();
+  search.looseIds(target.index).wanted.forEach((id, at) => {
+    if (!/[\p{L}\p{N}]/u.test(target.old[at]?.text ?? "")) return;
+    const lines = search.linesWithId(id);
+    const from = Math.max(0, Math.min(firstAtLeast(lines, cursor), lines.length - MOST_VOTES_OF_A_LINE));
+    for (const line of lines.slice(from, from + MOST_VOTES_OF_A_LINE)) {
+      votes.set(line - at, (votes.get(line - at) ?? 0) + 1 + 1 / lines.length);
+    }
+  });
+  let best: number | undefined;
+  let most = 0;
+  for (const [start, count] of votes) {
+    const score = count + (start >= cursor ? 1e-6 : 0);
+    if (score > most) [best, most] = [start, score];
+  }
+  return best;
+}
+
+/** The file line that shares the most with `text` at its two ends, if that is a fair part of it. One pass. */
+export function mostAlikeLine(file: Lines, text: string): number | undefined {
+  const wanted = Buffer.from(text.trim());
+  const { bytes } = file;
+  let best: number | undefined;
+  let most = 0.4;
+  for (let line = 0; line < file.count; line++) {
+    const start = file.textStart(line);
+    const end = file.textEnd(line);
+    const shorter = Math.min(wanted.length, end - start);
+    let shared = 0;
+    while (shared < shorter && bytes[start + shared] === wanted[shared]) shared++;
+    for (let tail = 1; shared < shorter && bytes[end - tail] === wanted[wanted.length - tail]; tail++) shared++;
+    const score = (2 * shared) / (wanted.length + end - start);
+    if (score > most) [best, most] = [line, score];
+  }
+  return best;
+}

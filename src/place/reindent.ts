@@ -1,0 +1,125 @@
+import type { ChunkLine } from "../patch/patch.js";
+import type { Lines } from "../text/lines.js";
+import { nextFilled } from "./blocks.js";
+import type { Placement } from "./target.js";
+
+/** The indentation of one old line as the patch has it, and as the file has it. */
+interface Sample {
+  readonly patch: string;
+  readonly file: string;
+  readonly line: number;
+  readonly removed: boolean;
+}
+
+/** Gives the file's indentation for the patch's, if there is one. */
+type Shift = (indent: string) => string | undefined;
+
+const indentOf = (text: string): string => text.slice(0, text.search(/[^ \t]|$/));
+const isFilled = (line: ChunkLine): boolean => line.text.trim() !== "";
+const isNew = (line: ChunkLine): boolean => line.kind === "added" && isFilled(line);
+const AS_WRITTEN: Shift = (indent) => indent;
+
+/** The chunk's lines with the added ones at the file's indentation. Undefined when that cannot be told. */
+export function reindent(file: Lines, { target, start, tolerance }: Placement): readonly ChunkLine[] | undefined {
+  const { lines, old } = target;
+  if (tolerance === "exact" || tolerance === "trailing-space" || !lines.some(isNew)) return lines;
+  const samples = old.flatMap((line, at): Sample[] => {
+    const sample = { patch: indentOf(line.text), file: indentOf(file.text(start + at)), line: start + at };
+    return isFilled(line) ? [{ ...sample, removed: line.kind === "removed" }] : [];
+  });
+  const shift = chooseShift(file, lines, samples);
+  if (shift === AS_WRITTEN) return lines;
+
+  const shifted: ChunkLine[] = [];
+  for (const line of lines) {
+    const written = indentOf(line.text);
+    const indent = isNew(line) ? shift?.(written) : written;
+    if (indent === undefined) return undefined;
+    shifted.push({ ...line, text: indent + line.text.slice(written.length) });
+  }
+  return shifted;
+}
+
+function chooseShift(file: Lines, lines: readonly ChunkLine[], samples: readonly Sample[]): Shift | undefined {
+  const isRight = (sample: Sample) => sample.patch === sample.file;
+  // A context line that lost its prefix space looks one space short, while the other lines are right.
+  if (samples.every((sample) => isRight(sample) || (!sample.removed && sample.file === ` ${sample.patch}`)))
+    return AS_WRITTEN;
+
+  const shift = shiftsFor(lines, samples).find((candidate) =>
+    samples.every((sample) => candidate(sample.patch) === sample.file),
+  );
+  const [only] = samples;
+  if (only && samples.length === 1 && only.patch === "" && shift) return judgeLoneLine(file, lines, only, shift);
+  return shift ?? (changesSitRight(lines, samples) ? AS_WRITTEN : undefined);
+}
+
+/** The ways in which a whole chunk can be off, simplest first. */
+function shiftsFor(lines: readonly ChunkLine[], samples: readonly Sample[]): Shift[] {
+  const { patch, file } = samples.reduce((a, b) => (b.file.length > a.file.length ? b : a));
+  const written = lines.filter(isFilled).map((line) => indentOf(line.text));
+  const patchTabs = written.some((indent) => indent.includes("\t"));
+  const fileTabs = file.includes("\t");
+  const columns = (indent: string, tab: number) => indent.replaceAll("\t", " ".repeat(tab)).length;
+  const shifts: Shift[] = [];
+
+  if (patchTabs === fileTabs || file === "" || written.every((indent) => indent === "")) {
+    const extra = Math.abs(file.length - patch.length);
+    const surplus = patch.slice(0, extra);
+    if (file.endsWith(patch)) shifts.push((indent) => file.slice(0, extra) + indent);
+    else shifts.push((indent) => (indent.startsWith(surplus) ? indent.slice(extra) : undefined));
+  }
+  if (patchTabs !== fileTabs) {
+    // A tab is as wide as the chunk's own steps say, else as wide as makes the depths agree.
+    const spaced = fileTabs ? written : samples.map((sample) => sample.file);
+    const step = smallestStep(spaced.map((indent) => indent.length));
+    const agreeing = fileTabs ? patch.length / file.length : file.length / patch.length;
+    for (const tab of [step, agreeing, 4, 2, 8].filter((width) => Number.isInteger(width) && width >= 2)) {
+      shifts.push((indent) => {
+        const width = columns(indent, tab) + columns(file, tab) - columns(patch, tab);
+        if (width < 0) return undefined;
+        return fileTabs ? "\t".repeat(Math.floor(width / tab)) + " ".repeat(width % tab) : " ".repeat(width);
+      });
+    }
+  } else if (!fileTabs) {
+    // Two spaces for four, or the reverse.
+    for (const scale of [2, 0.5]) {
+      shifts.push((indent) => {
+        const width = (indent.length - patch.length) * scale + file.length;
+        return Number.isInteger(width) && width >= 0 ? " ".repeat(width) : undefined;
+      });
+    }
+  }
+  return shifts;
+}
+
+function smallestStep(widths: readonly number[]): number {
+  const sorted = [...new Set(widths)].sort((a, b) => a - b);
+  const steps = sorted.slice(1).map((width, index) => width - (sorted[index] as number));
+  return steps.filter((step) => step > 1).reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY);
+}
+
+/** One unindented line may be a shallow chunk, or only a stripped first line. The depth that the file expects decides. */
+function judgeLoneLine(file: Lines, lines: readonly ChunkLine[], sample: Sample, shift: Shift): Shift | undefined {
+  const added = lines.filter(isNew).map((line) => indentOf(line.text));
+  if (added.some((indent) => indent.length < sample.file.length)) return shift;
+  const next = nextFilled(file, sample.line);
+  const follows = !sample.removed && lines.findIndex(isNew) > lines.findIndex(isFilled) && next < file.count;
+  const below = follows ? indentOf(file.text(next)) : "";
+  const expected = below.length > sample.file.length ? below : sample.file;
+  return [AS_WRITTEN, shift].find((candidate) => candidate(added[0] as string) === expected);
+}
+
+/** Whether every added line stands by an old line that has the file's indentation: a removed one, else a neighbour. */
+function changesSitRight(lines: readonly ChunkLine[], samples: readonly Sample[]): boolean {
+  const isRight = (sample: Sample | undefined) => sample !== undefined && sample.patch === sample.file;
+  let passed = 0;
+  return lines.filter(isFilled).every((line) => {
+    if (line.kind !== "added") return ++passed;
+    const [before, after] = [samples[passed - 1], samples[passed]];
+    // The first line of a chunk is the one that most often loses its indentation.
+    if (before && !(passed === 1 && before.patch === ""))
+      return isRight(before) && (before.removed || !after || isRight(after) || passed > 1);
+    return isRight(after) && !before?.removed;
+  });
+}

@@ -1,0 +1,87 @@
+import type { ChunkLine } from "../patch/patch.js";
+import type { Search } from "./search.js";
+import { type Fit, type Target, targetOf } from "./target.js";
+import { ENOUGH_EVIDENCE, isSubstantial } from "./tolerance.js";
+
+/** Beyond this many candidates the lines are too common to be evidence. */
+const MOST_CANDIDATES = 200;
+
+/** How a chunk's old lines differ from the file at `start`. `at` is an index into the old lines. */
+interface Flaw {
+  readonly kind: "differs" | "skipped-blank" | "extra-blank";
+  readonly at: number;
+  readonly start: number;
+}
+
+/** How alike two lines are, from 0 to 1, by what they share at their two ends. */
+export function likeness(a: string, b: string): number {
+  const shorter = Math.min(a.length, b.length);
+  let shared = 0;
+  while (shared < shorter && a[shared] === b[shared]) shared++;
+  for (let tail = 1; shared < shorter && a[a.length - tail] === b[b.length - tail]; tail++) shared++;
+  return shared / Math.max(a.length, b.length, 1);
+}
+
+/** Forgives one flaw in the context, if enough else matches and no other place comes as close. */
+export function forgiveStaleContext(search: Search, target: Target): Fit | undefined {
+  const { wanted } = search.looseIds(target.index);
+  const substantial = target.old.flatMap((line, at) => (isSubstantial(line.text) ? [at] : []));
+  if (substantial.length < ENOUGH_EVIDENCE) return undefined;
+
+  // A place with one flaw has at least one of any two lines.
+  const linesLike = (at: number) => search.linesWithId(wanted[at] as number);
+  const rarest = substantial.toSorted((a, b) => linesLike(a).length - linesLike(b).length).slice(0, 2);
+  if (rarest.some((at) => linesLike(at).length > MOST_CANDIDATES)) return undefined;
+  const starts = new Set(
+    rarest.flatMap((at) => linesLike(at).flatMap((line) => [line - at - 1, line - at, line - at + 1])),
+  );
+  const flaws = [...starts].flatMap((start) => flawAt(search, target, start) ?? []);
+
+  // A miscounted blank next to the edge also reads as an edge line that differs, one line off. The blank explains more.
+  const flaw = flaws.find(({ kind }) => kind !== "differs") ?? flaws[0];
+  if (!flaw || flaws.some(({ start }) => Math.abs(start - flaw.start) > 1)) return undefined;
+  if (substantial.filter((at) => flaw.kind !== "differs" || at !== flaw.at).length < ENOUGH_EVIDENCE) return undefined;
+  const lines = mend(search, target, flaw);
+  if (!lines) return undefined;
+  const start = flaw.kind === "differs" && flaw.at === 0 ? flaw.start + 1 : flaw.start;
+  return { target: targetOf(target.chunk, target.index, lines), starts: [start], tolerance: "stale-context" };
+}
+
+/** The single flaw of the chunk at `start`, if it has just one there. */
+function flawAt(search: Search, target: Target, start: number): Flaw | undefined {
+  const { wanted, file } = search.looseIds(target.index);
+  const at = wanted.findIndex((id, index) => file[start + index] !== id);
+  if (at < 0) return undefined;
+  const restFits = (from: number, shift: number) =>
+    wanted.every((id, index) => index < from || file[start + index + shift] === id);
+  const line = start + at;
+  const inside = at > 0 && line < search.file.count;
+  if (inside && search.file.isBlank(line) && restFits(at, 1)) return { kind: "skipped-blank", at, start };
+  if (restFits(at + 1, 0)) return { kind: "differs", at, start };
+  if (inside && target.old[at]?.text.trim() === "" && restFits(at + 1, -1)) return { kind: "extra-blank", at, start };
+  return undefined;
+}
+
+/** The chunk's lines as they should have been, unless the flaw leaves the change itself in doubt. */
+function mend({ file }: Search, { lines, old }: Target, flaw: Flaw): ChunkLine[] | undefined {
+  let oldLines = 0;
+  const index = lines.findIndex((line) => line.kind !== "added" && oldLines++ === flaw.at);
+  const [before, line, after] = [lines[index - 1], lines[index] as ChunkLine, lines[index + 1]];
+  if (flaw.kind === "skipped-blank") {
+    const previousOld = old[flaw.at - 1]?.kind;
+    const sideUnclear = before?.kind === "added" && previousOld === "context";
+    if (sideUnclear || (line.kind === "removed" && previousOld === "removed")) return undefined;
+    return lines.toSpliced(index, 0, { kind: "context", text: "" });
+  }
+  if (line.kind !== "context") return undefined;
+  if (flaw.kind === "extra-blank") return lines.toSpliced(index, 1);
+
+  const outermost = index === 0 || index === lines.length - 1;
+  // An insertion that leans on the stale line needs the file's line to be recognisably the same one.
+  const leans =
+    flaw.at === 0 ? after?.kind === "added" : before?.kind === "added" && old[flaw.at - 1]?.kind === "context";
+  const fileLine = flaw.start + flaw.at;
+  const recognisable =
+    fileLine >= 0 && fileLine < file.count && likeness(line.text.trim(), file.text(fileLine).trim()) >= 0.5;
+  return outermost && (!leans || recognisable) ? lines.toSpliced(index, 1) : undefined;
+}
