@@ -1,0 +1,126 @@
+import fs from "node:fs";
+import { errorCode } from "../problem.js";
+import type { Attributes, Entry, FileSystem } from "./port.js";
+
+const WINDOWS = process.platform === "win32";
+/** Far below the usual limit of 256 open files, and enough to keep Node's thread pool busy. */
+const FLUSHES_AT_ONCE = 16;
+const LINKS_UNSUPPORTED = new Set(["EPERM", "EXDEV", "EMLINK", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EISDIR"]);
+
+/** The real disk. Calls are synchronous because each takes microseconds; only flushes wait on the device, in parallel. */
+export const disk: FileSystem = {
+  stat,
+  read: (path) => fs.readFileSync(path),
+  readLink: (path) => fs.readlinkSync(path),
+  list: (folder) => fs.readdirSync(folder),
+  create,
+  createLink: (path, target) => fs.symlinkSync(target, path),
+  duplicate,
+  overwrite(path, bytes) {
+    withFile(path, "r+", undefined, (fd) => {
+      fs.writeFileSync(fd, bytes);
+      fs.ftruncateSync(fd, bytes.length);
+    });
+  },
+  rename: (from, to) => fs.renameSync(from, to),
+  remove: (path) => fs.unlinkSync(path),
+  makeFolder(path, mode) {
+    fs.mkdirSync(path, mode);
+    if (mode !== undefined) fs.chmodSync(path, mode);
+  },
+  removeFolder: (path) => fs.rmdirSync(path),
+  flush,
+};
+
+function stat(path: string): Entry | undefined {
+  let stats: fs.Stats | undefined;
+  try {
+    stats = fs.lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (errorCode(error) !== "ENOTDIR") throw error;
+  }
+  if (!stats) return undefined;
+  const kind = stats.isFile() ? "file" : stats.isDirectory() ? "folder" : stats.isSymbolicLink() ? "link" : "special";
+  const foreign = stats.uid !== (process.geteuid?.() ?? stats.uid);
+  return {
+    kind,
+    size: stats.size,
+    mode: stats.mode & 0o7777,
+    owner: { uid: stats.uid, gid: stats.gid },
+    // Windows and some overlays have inode numbers that a double would round.
+    id: String(Number.isSafeInteger(stats.ino) ? stats.ino : fs.lstatSync(path, { bigint: true }).ino),
+    links: stats.nlink,
+    modifiedAt: stats.mtimeMs,
+    changedAt: stats.ctimeMs,
+    writable: (!foreign && (stats.mode & 0o200) !== 0) || succeeds(() => fs.accessSync(path, fs.constants.W_OK)),
+    foreign,
+  };
+}
+
+function create(path: string, bytes: Uint8Array, attributes?: Attributes): void {
+  withFile(path, "wx", attributes && 0o600, (fd) => {
+    fs.writeFileSync(fd, bytes);
+    if (attributes) setAttributes(fd, attributes);
+  });
+}
+
+function setAttributes(fd: number, { mode, owner }: Attributes): void {
+  // Only root may give a file away, but any member may keep its group. The mode comes last: chown clears setuid.
+  if (owner && !succeeds(() => fs.fchownSync(fd, owner.uid, owner.gid), "EPERM", "EINVAL", "ENOTSUP", "ENOSYS")) {
+    succeeds(() => fs.fchownSync(fd, -1, owner.gid));
+  }
+  // FAT and some network shares have no modes to set.
+  succeeds(() => fs.fchmodSync(fd, mode), "EPERM", "ENOTSUP", "ENOSYS");
+}
+
+function duplicate(from: string, to: string): "linked" | "copied" {
+  // Outside Linux, link(2) may follow a symlink.
+  const linkable = process.platform === "linux" || stat(from)?.kind !== "link";
+  if (linkable && succeeds(() => fs.linkSync(from, to), ...LINKS_UNSUPPORTED)) return "linked";
+  const entry = stat(from);
+  if (entry?.kind === "link") fs.symlinkSync(fs.readlinkSync(from), to);
+  else {
+    fs.copyFileSync(from, to, fs.constants.COPYFILE_EXCL);
+    withFile(to, WINDOWS ? "r+" : "r", undefined, (fd) => {
+      setAttributes(fd, entry as Entry);
+      fs.futimesSync(fd, new Date(), (entry as Entry).modifiedAt / 1000);
+    });
+  }
+  return "copied";
+}
+
+async function flush(files: readonly string[], folders: readonly string[]): Promise<void> {
+  // Windows cannot flush a folder, and flushes a file only through a writable handle.
+  const queue = WINDOWS ? [...files] : [...folders, ...files];
+  const drain = async (): Promise<void> => {
+    for (let path = queue.pop(); path !== undefined; path = queue.pop()) {
+      const fd = fs.openSync(path, WINDOWS ? "r+" : "r");
+      const error = await new Promise<Error | null>((resolve) => fs.fsync(fd, resolve));
+      fs.closeSync(fd);
+      // EINVAL means that this file system has no such operation, not that data is at risk.
+      if (error && errorCode(error) !== "EINVAL") throw Object.assign(error, { message: `${error.message} '${path}'` });
+    }
+  };
+  const results = await Promise.allSettled(Array.from({ length: Math.min(queue.length, FLUSHES_AT_ONCE) }, drain));
+  for (const result of results) if (result.status === "rejected") throw result.reason;
+}
+
+function withFile(path: string, flags: string, mode: number | undefined, use: (fd: number) => void): void {
+  const fd = fs.openSync(path, flags, mode);
+  try {
+    use(fd);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** False if the call fails with one of `codes`, or with any error when none is named. */
+function succeeds(call: () => void, ...codes: string[]): boolean {
+  try {
+    call();
+    return true;
+  } catch (error) {
+    if (codes.length > 0 && !codes.includes(errorCode(error) ?? "")) throw error;
+    return false;
+  }
+}

@@ -1,0 +1,53 @@
+export type Awaitable<T> = T | Promise<T>;
+
+/** What a file keeps through an edit, apart from its bytes. */
+export interface Attributes {
+  /** Permission bits, such as 0o644. */
+  readonly mode: number;
+  readonly owner?: { readonly uid: number; readonly gid: number } | undefined;
+}
+
+export interface Entry extends Attributes {
+  readonly kind: "file" | "folder" | "link" | "special";
+  readonly size: number;
+  /** The same for all names of one file, like an inode number. */
+  readonly id: string;
+  /** How many names the file has. */
+  readonly links: number;
+  /** When its bytes last changed, in milliseconds. */
+  readonly modifiedAt: number;
+  /** When anything about it last changed. Unlike `modifiedAt`, no copy or archive can set it. */
+  readonly changedAt: number;
+  readonly writable: boolean;
+  /** Whether it belongs to another user. */
+  readonly foreign: boolean;
+}
+
+/** Paths are absolute. Failures are errors with a POSIX `code`, as Node's are. */
+export interface FileReader {
+  /** Describes a link itself, not its target. Undefined when nothing is there. */
+  stat(path: string): Awaitable<Entry | undefined>;
+  read(path: string): Awaitable<Uint8Array>;
+  readLink(path: string): Awaitable<string>;
+  list(folder: string): Awaitable<readonly string[]>;
+}
+
+/** The storage that a commit needs. Nothing has to be durable before `flush`. */
+export interface FileSystem extends FileReader {
+  /** Fails with EEXIST if the name is taken. Nobody whom `attributes` excludes may ever see the bytes. */
+  create(path: string, bytes: Uint8Array, attributes?: Attributes): Awaitable<void>;
+  createLink(path: string, target: string): Awaitable<void>;
+  /** Gives a file or link a second name, or else copies it with its attributes and `modifiedAt`. */
+  duplicate(from: string, to: string): Awaitable<"linked" | "copied">;
+  /** Writes over a file from its start, then cuts it to length, so that its other names see the change. */
+  overwrite(path: string, bytes: Uint8Array): Awaitable<void>;
+  /** Atomic, and replaces a file or link at `to`. */
+  rename(from: string, to: string): Awaitable<void>;
+  remove(path: string): Awaitable<void>;
+  /** Fails with EEXIST if the name is taken. */
+  makeFolder(path: string, mode?: number): Awaitable<void>;
+  /** Fails with ENOTEMPTY unless it is empty. */
+  removeFolder(path: string): Awaitable<void>;
+  /** Makes the bytes of these files, and the names in these folders, survive a power loss. */
+  flush(files: readonly string[], folders: readonly string[]): Awaitable<void>;
+}

@@ -1,0 +1,44 @@
+import fs from "node:fs";
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
+import { errorCode } from "../problem.js";
+
+/** Where the user's history and saved approvals live. */
+export function stateFolder(): string {
+  const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
+  if (XDG_STATE_HOME && isAbsolute(XDG_STATE_HOME)) return join(XDG_STATE_HOME, "patchgate");
+  if (process.platform === "win32" && LOCALAPPDATA) return join(LOCALAPPDATA, "patchgate");
+  return join(homedir(), process.platform === "darwin" ? "Library/Application Support" : ".local/state", "patchgate");
+}
+
+/** A folder of records that only the user can read. It is made on the first write. */
+export class PrivateFolder {
+  constructor(private readonly path: string) {}
+
+  list(): string[] {
+    try {
+      return fs.readdirSync(this.path);
+    } catch (error) {
+      if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return [];
+      throw error;
+    }
+  }
+
+  read(name: string): Buffer {
+    return fs.readFileSync(join(this.path, name));
+  }
+
+  write(name: string, parts: readonly Uint8Array[]): void {
+    fs.mkdirSync(this.path, { recursive: true, mode: 0o700 });
+    try {
+      fs.writeFileSync(join(this.path, name), Buffer.concat(parts), { mode: 0o600 });
+    } catch (error) {
+      this.remove(name);
+      throw error;
+    }
+  }
+
+  remove(name: string): void {
+    fs.rmSync(join(this.path, name), { force: true });
+  }
+}

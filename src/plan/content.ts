@@ -1,0 +1,71 @@
+import { createHash } from "node:crypto";
+import type { Entry, FileReader } from "../fs/port.js";
+import { asBuffer } from "../text/encoding.js";
+import type { Content, Plan } from "./plan.js";
+
+/** What is at `path`. Undefined for a folder, device or pipe, which is never opened. */
+export async function readContent(
+  reader: FileReader,
+  path: string,
+  entry: Entry,
+  mostBytes: number,
+): Promise<Content | undefined> {
+  if (entry.kind === "link") return { kind: "link", target: await reader.readLink(path) };
+  if (entry.kind !== "file") return undefined;
+  const attributes = { mode: entry.mode, owner: entry.owner };
+  if (entry.size > mostBytes) return { kind: "large", size: entry.size, modifiedAt: entry.modifiedAt, attributes };
+  return { kind: "file", bytes: asBuffer(await reader.read(path)), attributes };
+}
+
+export function sha256(...parts: readonly (string | Uint8Array)[]): string {
+  const hash = createHash("sha256");
+  for (const part of parts) hash.update(part);
+  return hash.digest("hex");
+}
+
+const fingerprints = new WeakMap<Content, string>();
+
+/** A short text that is equal for equal content. Stored in journals and history, so its form is part of their formats. */
+export function fingerprint(content: Content | undefined): string {
+  if (!content) return "none";
+  if (content.kind === "link") return `link:${content.target}`;
+  // Two-second steps, which is all that a copy on FAT keeps.
+  if (content.kind === "large") return `large:${content.size}:${Math.floor(content.modifiedAt / 2000)}`;
+  let known = fingerprints.get(content);
+  if (!known) {
+    known = `file:${content.bytes.length}:${sha256(content.bytes)}`;
+    fingerprints.set(content, known);
+  }
+  return known;
+}
+
+/** Whether `path` holds what `expected` is the fingerprint of. It reads no file of another size. */
+export async function holds(reader: FileReader, path: string, expected: string): Promise<boolean> {
+  const entry = await reader.stat(path);
+  if (!entry) return expected === "none";
+  const [kind, size] = expected.split(":");
+  const content = await readContent(
+    reader,
+    path,
+    entry,
+    kind === "file" && Number(size) === entry.size ? entry.size : -1,
+  );
+  return content !== undefined && fingerprint(content) === expected;
+}
+
+/** Names exactly this plan: other paths, or other bytes before or after, give another id. */
+export function planId(plan: Plan): string {
+  const state = (content: Content | undefined) => [
+    fingerprint(content),
+    content?.kind === "link" || content?.attributes?.mode,
+  ];
+  const changes = [...plan.changes, ...plan.unchanged].map((c) => [
+    c.path,
+    c.fate,
+    c.origin,
+    c.shared,
+    state(c.before),
+    state(c.after),
+  ]);
+  return sha256(JSON.stringify([changes, plan.newFolders, plan.removedFolders])).slice(0, 20);
+}

@@ -1,0 +1,88 @@
+import { basename, dirname, parse } from "node:path";
+import { childOf } from "../fs/paths.js";
+import type { FileReader } from "../fs/port.js";
+
+const MOST_ENTRIES_SEARCHED = 20_000;
+const NOT_SEARCHED = /^(\..*|node_modules|vendor|target|dist|build|venv|__pycache__)$/;
+
+/** Whether two names differ by case, or by one slip: a letter added, dropped, changed, or swapped with the next. */
+export function isNearMiss(first: string, second: string): boolean {
+  const [a, b] = [first.toLowerCase(), second.toLowerCase()];
+  if (a === b) return first !== second;
+  let start = 0;
+  while (a[start] === b[start]) start++;
+  let tail = 0;
+  while (tail < Math.min(a.length, b.length) - start && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
+  const [x, y] = [a.slice(start, a.length - tail), b.slice(start, b.length - tail)];
+  // "v1" beside "v2" is a series, and short names are all near each other.
+  if (/\d/.test(x + y) || Math.max(a.length, b.length) < 4) return false;
+  return (x.length <= 1 && y.length <= 1) || (x.length === 2 && y.length === 2 && x[0] === y[1] && x[1] === y[0]);
+}
+
+async function namesIn(reader: FileReader, folder: string): Promise<readonly string[]> {
+  try {
+    return await reader.list(folder);
+  } catch {
+    // A hint is not worth failing for.
+    return [];
+  }
+}
+
+/** Suggests existing paths for ones that are missing or about to be made. Each folder is listed once. */
+export class NearNames {
+  private readonly listings = new Map<string, Promise<readonly string[]>>();
+  private workspace: Promise<Map<string, string[]>> | undefined;
+
+  constructor(
+    private readonly reader: FileReader,
+    private readonly cwd: string,
+  ) {}
+
+  async folderLike(path: string): Promise<string | undefined> {
+    const wanted = basename(path);
+    const name = (await this.list(dirname(path))).find((candidate) => isNearMiss(candidate, wanted));
+    const found = name && childOf(dirname(path), name);
+    return found && (await this.reader.stat(found))?.kind === "folder" ? found : undefined;
+  }
+
+  /** Its neighbours with a similar name or another extension, then its namesakes elsewhere in the workspace. */
+  async filesLike(path: string): Promise<string[]> {
+    const { base, name: stem, dir } = parse(path);
+    const beside = (await this.list(dir)).filter((name) => isNearMiss(name, base) || parse(name).name === stem);
+    this.workspace ??= this.indexWorkspace();
+    const found = [
+      ...beside.map((name) => childOf(dir, name)),
+      ...((await this.workspace).get(base.toLowerCase()) ?? []),
+    ];
+    return [...new Set(found)].filter((candidate) => candidate !== path).slice(0, 3);
+  }
+
+  private list(folder: string): Promise<readonly string[]> {
+    if (!this.listings.has(folder)) this.listings.set(folder, namesIn(this.reader, folder));
+    return this.listings.get(folder) as Promise<readonly string[]>;
+  }
+
+  private async indexWorkspace(): Promise<Map<string, string[]>> {
+    const byName = new Map<string, string[]>();
+    const folders = [this.cwd];
+    let seen = 0;
+    for (const folder of folders) {
+      for (const name of await this.list(folder)) {
+        if (++seen > MOST_ENTRIES_SEARCHED) return byName;
+        const path = childOf(folder, name);
+        if (!byName.get(name.toLowerCase())?.push(path)) byName.set(name.toLowerCase(), [path]);
+        // Names with a dot are nearly all files, and not worth a call each.
+        if (!name.includes(".") && !NOT_SEARCHED.test(name) && (await this.isFolder(path))) folders.push(path);
+      }
+    }
+    return byName;
+  }
+
+  private async isFolder(path: string): Promise<boolean> {
+    try {
+      return (await this.reader.stat(path))?.kind === "folder";
+    } catch {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,33 @@
+import type { Tolerance } from "../place/tolerance.js";
+import type { Landing } from "../place/update.js";
+import type { Note } from "../problem.js";
+import { listOf } from "../text/words.js";
+
+const FORGIVEN: Readonly<Record<Tolerance, string | undefined>> = {
+  exact: undefined,
+  "trailing-space": "matched apart from trailing space",
+  indentation: "matched apart from indentation",
+  typography: "matched apart from typographic punctuation or accents",
+  "stale-context": "matched apart from one context line",
+};
+
+/** One note for each kind of surprise in a file, however many chunks had it. */
+export function landingNotes(path: string, landings: readonly Landing[]): Note[] {
+  const groups = new Map<string, { code: Note["code"]; members: Landing[] }>();
+  const group = (code: Note["code"], what: string, landing: Landing) => {
+    if (!groups.get(what)?.members.push(landing)) groups.set(what, { code, members: [landing] });
+  };
+  for (const landing of landings) {
+    const forgiven = FORGIVEN[landing.tolerance];
+    if (forgiven)
+      group("loose-match", landing.reindented ? `${forgiven}; added lines were re-indented` : forgiven, landing);
+    if (landing.reordered) group("reordered", "came out of order, and took the only match", landing);
+  }
+  return [...groups].map(([what, { code, members }]) => {
+    const chunks = listOf(
+      members.map(({ chunk, line }) => `${chunk} (line ${line})`),
+      4,
+    );
+    return { code, path, message: `${path}: chunk${members.length > 1 ? "s" : ""} ${chunks} ${what}` };
+  });
+}

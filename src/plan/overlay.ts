@@ -1,0 +1,168 @@
+import { basename, dirname } from "node:path";
+import { childOf, foldedName, type Lookup, resolvePath, shownPath } from "../fs/paths.js";
+import type { Entry, FileReader } from "../fs/port.js";
+import { PatchError } from "../problem.js";
+import type { Splice } from "../text/splice.js";
+import { readContent } from "./content.js";
+import { type Change, type Content, type Fate, type Plan, sameContent } from "./plan.js";
+
+/** Content, and where it came from. */
+export interface Version {
+  readonly content: Content;
+  readonly origin?: Slot | undefined;
+  /** From the origin's bytes on disk to these, where known. */
+  readonly splices?: readonly Splice[] | undefined;
+}
+
+/** One canonical path: what the disk has there, and what the operations so far have left. */
+export interface Slot {
+  readonly path: string;
+  readonly entry: Entry | undefined;
+  readonly via: string[];
+  kind: Entry["kind"] | undefined;
+  /** Both are set once the slot is opened. */
+  original?: Content | undefined;
+  current?: Version | undefined;
+  overwritten?: boolean;
+}
+
+/** The file system as it would be after the operations so far. It writes nothing. */
+export class Overlay {
+  /** The slots that operations have named, in order. */
+  readonly opened = new Set<Slot>();
+  private readonly slots = new Map<string, Slot>();
+  private readonly byFoldedPath = new Map<string, Slot>();
+  private readonly newFolders: Slot[] = [];
+  private readonly removedFolders: Slot[] = [];
+
+  constructor(
+    readonly reader: FileReader,
+    readonly cwd: string,
+    private readonly mostBytes: number,
+  ) {}
+
+  /** The slot that a path names, with its content read. */
+  async open(spelled: string, followLast: boolean): Promise<Slot> {
+    const { path, via } = await resolvePath(this.lookup, this.cwd, spelled, followLast);
+    const slot = this.slots.get(path) ?? (await this.discover(path));
+    for (const link of via) if (!slot.via.includes(link)) slot.via.push(link);
+    if (!this.opened.has(slot)) {
+      this.opened.add(slot);
+      if (slot.entry?.kind === "file")
+        this.fill(slot, await readContent(this.reader, path, slot.entry, this.mostBytes));
+    }
+    return slot;
+  }
+
+  /** A new slot for another spelling of `slot`'s name, which a case-insensitive disk takes for the same file. */
+  respell(slot: Slot, name: string): Slot {
+    const respelled: Slot = { path: childOf(dirname(slot.path), name), entry: undefined, via: [], kind: undefined };
+    this.slots.set(respelled.path, respelled);
+    this.opened.add(respelled);
+    return respelled;
+  }
+
+  set(slot: Slot, version: Version | undefined): void {
+    slot.current = version;
+    slot.kind = version && (version.content.kind === "link" ? "link" : "file");
+  }
+
+  /** Makes the folders above `slot`, and returns the new ones, parents first. */
+  async makeParents(slot: Slot): Promise<Slot[]> {
+    const missing: Slot[] = [];
+    for (let path = dirname(slot.path); path !== this.cwd; path = dirname(path)) {
+      const parent = this.slots.get(path) ?? (await this.discover(path));
+      if (parent.kind === "folder") break;
+      if (parent.kind !== undefined || path === dirname(path)) {
+        const [shown, child] = [shownPath(this.cwd, path), shownPath(this.cwd, slot.path)];
+        throw new PatchError({
+          code: "not-a-folder",
+          path: child,
+          message: `cannot create ${child}: ${shown} is not a folder`,
+        });
+      }
+      missing.unshift(parent);
+    }
+    for (const parent of missing) parent.kind = "folder";
+    this.newFolders.push(...missing);
+    return missing;
+  }
+
+  /** Removes a folder if the operations so far have emptied it. */
+  async removeIfEmpty(path: string): Promise<void> {
+    const folder = this.slots.get(path) ?? (await this.discover(path));
+    if (folder.kind !== "folder") return;
+    const isGone = (child: Slot | undefined) => child !== undefined && child.kind === undefined;
+    if (!(await this.reader.list(path)).every((name) => isGone(this.slots.get(childOf(path, name))))) return;
+    folder.kind = undefined;
+    this.removedFolders.push(folder);
+  }
+
+  toPlan(rest: Pick<Plan, "operations" | "notes">): Plan {
+    const survivors = new Set([...this.opened].map((slot) => slot.current?.origin));
+    const changes: Change[] = [];
+    const unchanged: Change[] = [];
+    for (const slot of this.opened) {
+      const { path, via, original: before, current } = slot;
+      const same = sameContent(before, current?.content) && (current?.origin === slot || !current?.origin);
+      let fate: Fate = slot.overwritten
+        ? "overwritten"
+        : current?.origin === slot
+          ? "kept"
+          : survivors.has(slot)
+            ? "moved"
+            : "deleted";
+      if (same && fate !== "moved") fate = "kept";
+      const shared = slot.entry?.kind === "file" && slot.entry.links > 1;
+      const change = { path, via, before, after: current?.content, fate: before && fate, shared };
+      (same && fate === "kept" ? unchanged : changes).push({
+        ...change,
+        origin: current?.origin?.path,
+        splices: current?.splices,
+      });
+    }
+    const paths = (slots: Slot[]) => slots.map((slot) => slot.path);
+    return {
+      cwd: this.cwd,
+      changes,
+      unchanged,
+      newFolders: paths(this.newFolders),
+      removedFolders: paths(this.removedFolders),
+      ...rest,
+    };
+  }
+
+  private readonly lookup: Lookup = (path) => {
+    const describe = ({ path, current }: Slot) => ({
+      path,
+      target: current?.content.kind === "link" ? current.content.target : undefined,
+    });
+    const known = this.slots.get(path);
+    return known ? describe(known) : this.discover(path).then(describe);
+  };
+
+  private async discover(path: string): Promise<Slot> {
+    // Below a link or file that the patch has removed, the disk would show what is no longer there.
+    const parent = this.slots.get(dirname(path));
+    const entry = parent && parent.entry?.kind !== "folder" ? undefined : await this.reader.stat(path);
+    const folded = foldedName(path);
+    const twin = this.byFoldedPath.get(folded);
+    let slot: Slot = { path, entry, via: [], kind: entry?.kind };
+    if (twin && entry && twin.entry?.id === entry.id && !(await this.listsBoth(twin.path, path))) slot = twin;
+    else if (entry?.kind === "link") this.fill(slot, await readContent(this.reader, path, entry, 0));
+    this.slots.set(path, slot);
+    this.byFoldedPath.set(folded, slot);
+    return slot;
+  }
+
+  /** Tells two hard links from two spellings of one name. */
+  private async listsBoth(a: string, b: string): Promise<boolean> {
+    const lists = async (path: string) => (await this.reader.list(dirname(path))).includes(basename(path));
+    return (await lists(a)) && (await lists(b));
+  }
+
+  private fill(slot: Slot, content: Content | undefined): void {
+    slot.original = content;
+    slot.current = content && { content, origin: slot, splices: [] };
+  }
+}

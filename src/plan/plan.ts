@@ -1,0 +1,81 @@
+import type { Attributes } from "../fs/port.js";
+import type { Landing } from "../place/update.js";
+import type { Note } from "../problem.js";
+import type { Splice } from "../text/splice.js";
+
+/** What a patch would do, as bytes before and after for each canonical path. Nothing later changes or recomputes it. */
+export interface Plan {
+  /** The canonical workspace. */
+  readonly cwd: string;
+  readonly changes: readonly Change[];
+  /** Paths that the patch names but leaves as they are. They are still judged and rechecked. */
+  readonly unchanged: readonly Change[];
+  /** Parents first. */
+  readonly newFolders: readonly string[];
+  /** Children first. Only undo removes folders. */
+  readonly removedFolders: readonly string[];
+  readonly operations: readonly PlannedOperation[];
+  readonly notes: readonly Note[];
+}
+
+/** An operation with its paths as the patch spelled them. */
+export interface PlannedOperation {
+  readonly kind: "add" | "update" | "delete";
+  readonly path: string;
+  readonly moveTo?: string;
+  readonly chunks?: readonly Landing[];
+}
+
+export type Content = FileContent | LargeFile | LinkContent;
+
+export interface FileContent {
+  readonly kind: "file";
+  readonly bytes: Buffer;
+  /** Absent for a new file, which gets the defaults. */
+  readonly attributes?: Attributes | undefined;
+}
+
+/** A file over the size limit. It can be moved and deleted, and is never read. */
+export interface LargeFile {
+  readonly kind: "large";
+  readonly size: number;
+  readonly modifiedAt: number;
+  readonly attributes: Attributes;
+}
+
+export interface LinkContent {
+  readonly kind: "link";
+  readonly target: string;
+}
+
+/** What becomes of the content that a path had. "overwritten" is lost without the patch having said so. */
+export type Fate = "kept" | "moved" | "deleted" | "overwritten";
+
+export interface Change {
+  readonly path: string;
+  /** The links through which the patch reached it. */
+  readonly via: readonly string[];
+  readonly before: Content | undefined;
+  readonly after: Content | undefined;
+  /** Undefined when there was nothing before. */
+  readonly fate: Fate | undefined;
+  /** The path whose `before` became this `after`: this one for an edit, another for a move. */
+  readonly origin: string | undefined;
+  /** From the origin's bytes to these, where known. Empty for a plain move. */
+  readonly splices: readonly Splice[] | undefined;
+  /** Whether the file here has other hard links. */
+  readonly shared: boolean;
+}
+
+export const movedFrom = (change: Change): string | undefined =>
+  change.origin === change.path ? undefined : change.origin;
+
+/** Other hard links must see the edit, so it cannot be swapped in by rename. */
+export const isInPlace = (change: Change): boolean => change.shared && change.origin === change.path;
+
+export function sameContent(a: Content | undefined, b: Content | undefined): boolean {
+  if (a?.kind === "file" && b?.kind === "file")
+    return a.attributes?.mode === b.attributes?.mode && a.bytes.equals(b.bytes);
+  if (a?.kind === "large" && b?.kind === "large") return a.size === b.size && a.modifiedAt === b.modifiedAt;
+  return a?.kind === "link" && b?.kind === "link" ? a.target === b.target : a === b;
+}

@@ -1,0 +1,267 @@
+import { basename, dirname, isAbsolute, resolve } from "node:path";
+import { shownPath } from "../fs/paths.js";
+import type { FileReader } from "../fs/port.js";
+import { type Limits, pastLimit } from "../limits.js";
+import type { AddFile, Operation, Patch, UpdateFile } from "../patch/patch.js";
+import { type Landing, updateBytes } from "../place/update.js";
+import { fail, failureOf, type Note, PatchError, type Problem, type Result, succeed } from "../problem.js";
+import { type Codec, encodeExactly } from "../text/encoding.js";
+import { listOf } from "../text/words.js";
+import { NearNames } from "./near-names.js";
+import { landingNotes } from "./notes.js";
+import { Overlay, type Slot, type Version } from "./overlay.js";
+import type { Content, Plan, PlannedOperation } from "./plan.js";
+import { checkSpelling } from "./spelling.js";
+
+export interface PlanContext {
+  readonly fs: FileReader;
+  /** Canonical. */
+  readonly cwd: string;
+  readonly limits: Limits;
+  readonly strict: boolean;
+  readonly codec: Codec | undefined;
+  /** Whether a message may show what is at a canonical path, which was reached through these links. */
+  mayQuote(path: string, via: readonly string[]): boolean;
+  progress(stage: "plan", done: number, total: number): void;
+}
+
+/** A plan or a refusal, and the slots that it rests on. */
+export interface Draft {
+  readonly result: Result<Plan>;
+  readonly looked: readonly Pick<Slot, "path" | "entry">[];
+}
+
+/** Hints about names cost folder listings, so only the first few of a patch get them. */
+const MOST_NAME_HINTS = 20;
+
+/** Runs a patch's operations in order on an overlay, and reports every one that does not fit. */
+export async function draftPatch(patch: Patch, context: PlanContext): Promise<Draft> {
+  const { operations } = patch;
+  if (operations.length > context.limits.operations) {
+    return { result: fail(pastLimit("the patch", "operations", context.limits)), looked: [] };
+  }
+  const planner = new Planner(context);
+  const planned: PlannedOperation[] = [];
+  const problems: Problem[] = [];
+  if (operations.length === 0) {
+    problems.push({
+      code: "empty-patch",
+      message: "the patch has no operations",
+      help: "add an Add, Update or Delete section",
+    });
+  }
+  /** What a failed operation would have left is unknown, so later ones on its paths would only add noise. */
+  const spoiled = new Set<string>();
+  for (const [index, operation] of operations.entries()) {
+    const paths =
+      operation.kind === "update" && operation.moveTo ? [operation.path, operation.moveTo] : [operation.path];
+    try {
+      if (!paths.some((path) => spoiled.has(path))) planned.push(await planner.run(operation));
+    } catch (error) {
+      for (const problem of failureOf(error).problems) problems.push({ path: operation.path, ...problem });
+      for (const path of paths) spoiled.add(path);
+    }
+    context.progress("plan", index + 1, operations.length);
+  }
+  const { overlay, notes } = planner;
+  const result =
+    problems.length > 0 ? { ok: false as const, problems } : succeed(overlay.toPlan({ operations: planned, notes }));
+  return { result, looked: [...overlay.opened] };
+}
+
+class Planner {
+  readonly overlay: Overlay;
+  readonly notes: Note[] = [];
+  private readonly nearNames: NearNames;
+  private nameHints = 0;
+  /** The first slot opened for each file that has several hard links. */
+  private readonly firstNames = new Map<string, Slot>();
+
+  constructor(private readonly context: PlanContext) {
+    this.overlay = new Overlay(context.fs, context.cwd, context.limits.fileBytes);
+    this.nearNames = new NearNames(context.fs, context.cwd);
+  }
+
+  async run(operation: Operation): Promise<PlannedOperation> {
+    const { kind, path } = operation;
+    if (kind === "add") await this.add(operation);
+    if (kind === "delete") this.overlay.set(await this.existing(path, "delete"), undefined);
+    if (kind !== "update") return { kind, path };
+    const { moveTo } = operation;
+    if (operation.chunks.length === 0 && moveTo === undefined) {
+      throw new PatchError({ code: "empty-patch", message: `the Update of ${path} has no chunks and no Move` });
+    }
+    const chunks = operation.chunks.length > 0 ? await this.update(operation) : [];
+    if (moveTo === undefined) return { kind, path, chunks };
+    await this.move(path, moveTo);
+    return { kind, path, moveTo, chunks };
+  }
+
+  private async add({ path, content }: AddFile): Promise<void> {
+    const { codec } = this.context;
+    const slot = await this.open(path, "write");
+    const bytes = codec ? encodeExactly(content, codec, path) : Buffer.from(content);
+    const replaced = slot.current;
+    if (replaced?.content.kind === "file" && replaced.content.bytes.equals(bytes)) return;
+    if (replaced) this.requireWritable(slot, path);
+    this.displace(slot, { kind: "file", bytes }, path);
+    await this.makeParents(slot);
+    // A rewrite keeps the mode, so that a script stays executable and a secret stays private.
+    const previous = replaced?.content ?? slot.original;
+    const attributes = previous?.kind === "link" ? undefined : previous?.attributes;
+    this.overlay.set(slot, { content: { kind: "file", bytes, attributes }, origin: replaced?.origin });
+  }
+
+  private async update({ path, chunks, moveTo }: UpdateFile): Promise<readonly Landing[]> {
+    const { limits, strict, codec } = this.context;
+    const slot = await this.existing(path, moveTo === undefined ? "write" : "edit and move");
+    const { content, origin, splices: earlier } = slot.current as Version;
+    if (content.kind !== "file") throw new PatchError(pastLimit(path, "fileBytes", limits));
+    this.requireWritable(slot, path);
+
+    const mayQuote = [slot, origin ?? slot].every(
+      (it) => this.context.mayQuote(it.path, it.via) && (it.entry?.links ?? 1) === 1,
+    );
+    const { bytes, splices, landings } = updateBytes(content.bytes, chunks, { path, strict, codec, mayQuote });
+    this.overlay.set(slot, {
+      content: { ...content, bytes },
+      origin,
+      splices: earlier?.length === 0 ? splices : undefined,
+    });
+    this.notes.push(...landingNotes(path, landings));
+    return landings;
+  }
+
+  private async move(from: string, to: string): Promise<void> {
+    const source = await this.existing(from, "move");
+    const version = source.current as Version;
+    // Taken away first, so that "a" can move to "a/b".
+    this.overlay.set(source, undefined);
+    let destination = await this.open(to, "move");
+    const name = basename(to);
+    if (destination === source && name !== basename(source.path) && name !== basename(from) && !name.includes("\\")) {
+      destination = this.overlay.respell(source, name);
+    }
+    if (version.content.kind === "link" && destination !== source) {
+      const { target } = version.content;
+      if (resolve(dirname(source.path), target) === destination.path) {
+        throw new PatchError({
+          code: "bad-path",
+          message: `${from} is a link to ${to}, and cannot replace it`,
+          help: `delete ${from} instead`,
+        });
+      }
+      if (!isAbsolute(target) && dirname(source.path) !== dirname(destination.path)) {
+        this.notes.push({
+          code: "link-moved",
+          path: to,
+          message: `${to} is a link to ${target}, which now counts from its new folder`,
+        });
+      }
+    }
+    this.displace(destination, version.content, to);
+    await this.makeParents(destination);
+    this.overlay.set(destination, version);
+  }
+
+  /** Records that what `slot` holds is about to be lost to `incoming`, unless that loses nothing. */
+  private displace({ current }: Slot, incoming: Content, path: string): void {
+    if (!current) return;
+    const { content, origin } = current;
+    if (
+      content.kind === "file" &&
+      (content.bytes.length === 0 || (incoming.kind === "file" && incoming.bytes.equals(content.bytes)))
+    )
+      return;
+    if (origin) origin.overwritten = true;
+    else
+      this.notes.push({
+        code: "rewrite",
+        path,
+        message: `${path} is written twice in this patch; the last one counts`,
+      });
+  }
+
+  private async open(spelled: string, purpose: Purpose): Promise<Slot> {
+    const { fs, cwd } = this.context;
+    const path = await checkSpelling(fs, cwd, spelled);
+    if (path !== spelled && !this.notes.some((note) => note.path === spelled)) {
+      this.notes.push({ code: "path-respelled", path: spelled, message: `${spelled} was read as ${path}` });
+    }
+    const slot = await this.overlay.open(path, purpose === "write" || purpose === "edit and move");
+    if (slot.kind === "folder" || slot.kind === "special") {
+      const what = slot.kind === "folder" ? "a folder" : "a device, pipe or socket";
+      throw new PatchError({
+        code: "not-a-file",
+        message: `${spelled} is ${what}, not a file`,
+        help: "name each file by itself",
+      });
+    }
+    return slot.entry?.kind === "file" && slot.entry.links > 1 ? this.oneName(slot, purpose) : slot;
+  }
+
+  /** Edits under two hard links of one file must see each other, so all go to the name that came first. */
+  private oneName(slot: Slot, purpose: Purpose): Slot {
+    const { id, changedAt } = slot.entry as NonNullable<Slot["entry"]>;
+    const key = `${id} ${changedAt}`;
+    const first = this.firstNames.get(key) ?? slot;
+    this.firstNames.set(key, first);
+    const intact = (it: Slot) => it.current?.origin === it;
+    if (first === slot || !intact(slot) || purpose === "delete") return slot;
+    if (purpose === "write" && intact(first)) {
+      first.via.push(slot.path, ...slot.via);
+      return first;
+    }
+    if (purpose !== "write" && first.current?.content === first.original) return slot;
+    if (first.current === undefined && ![...this.overlay.opened].some((it) => it.current?.origin === first))
+      return slot;
+    if (purpose === "move" && !intact(first)) return slot;
+    const [a, b] = [first, slot].map((it) => shownPath(this.context.cwd, it.path));
+    const help = "edit it in one patch and move it in another";
+    throw new PatchError({
+      code: "bad-path",
+      message: `${a} and ${b} are hard links of one file, which the patch both edits and moves`,
+      help,
+    });
+  }
+
+  private async existing(spelled: string, purpose: Purpose): Promise<Slot> {
+    const slot = await this.open(spelled, purpose);
+    if (slot.current) return slot;
+    const { cwd, mayQuote } = this.context;
+    const hinted = !slot.entry && mayQuote(slot.path, slot.via) && this.nameHints++ < MOST_NAME_HINTS;
+    const near = hinted ? (await this.nearNames.filesLike(slot.path)).map((path) => shownPath(cwd, path)) : [];
+    const advice =
+      purpose === "delete" ? "if it is already gone, leave this section out" : 'to create it, use "*** Add File:"';
+    throw new PatchError({
+      code: "file-not-found",
+      message: `${spelled} ${slot.entry ? "was deleted or moved earlier in this patch" : "does not exist"}`,
+      help: near.length > 0 ? `did you mean ${listOf(near).replace(/ and (?!.* and )/, " or ")}?` : advice,
+    });
+  }
+
+  private requireWritable({ current }: Slot, spelled: string): void {
+    if (current?.origin?.entry?.writable !== false) return;
+    throw new PatchError({
+      code: "no-permission",
+      message: `no permission to write ${spelled}`,
+      help: "it is read-only; ask its owner",
+    });
+  }
+
+  private async makeParents(slot: Slot): Promise<void> {
+    const [top] = await this.overlay.makeParents(slot);
+    if (!top || !this.context.mayQuote(top.path, []) || this.nameHints++ >= MOST_NAME_HINTS) return;
+    const near = await this.nearNames.folderLike(top.path);
+    if (!near) return;
+    const [path, other] = [shownPath(this.context.cwd, top.path), shownPath(this.context.cwd, near)];
+    this.notes.push({
+      code: "similar-folder",
+      path,
+      message: `the new folder ${path}/ is nearly the name of ${other}/; is it a typo?`,
+    });
+  }
+}
+
+/** Writes follow a link. Delete and Move act on the link itself. */
+type Purpose = "write" | "edit and move" | "move" | "delete";

@@ -1,0 +1,32 @@
+import { resolve, sep } from "node:path";
+import type { FileReader } from "../fs/port.js";
+import { PatchError } from "../problem.js";
+import { clip } from "../text/words.js";
+
+const LONGEST_PATH = 4096;
+const LONGEST_NAME = 255;
+
+/** The path to look up for what a patch spelled. Refuses spellings that would make a file nobody meant. */
+export async function checkSpelling(reader: FileReader, cwd: string, spelled: string): Promise<string> {
+  const refusal = (fault: string, help: string) =>
+    new PatchError({ code: "bad-path", path: spelled, message: `the path "${clip(spelled)}" ${fault}`, help });
+  const exists = async (path: string) => (await reader.stat(resolve(cwd, path))) !== undefined;
+  const RELATIVE = "give the path from the workspace's root";
+
+  if (spelled === "" || spelled.includes("\0")) throw refusal(spelled ? "holds a NUL character" : "is empty", RELATIVE);
+  const tooLong = (name: string) => Buffer.byteLength(name) > LONGEST_NAME;
+  if (spelled.length > LONGEST_PATH || (tooLong(spelled) && spelled.split(/[\\/]/).some(tooLong))) {
+    throw refusal("is too long", `keep each name within ${LONGEST_NAME} bytes`);
+  }
+  if (spelled.startsWith("~/") && !(await exists("~")))
+    throw refusal('starts with "~", which only a shell expands', RELATIVE);
+  if (/^(["'`]).*\1$/.test(spelled) && !(await exists(spelled)))
+    throw refusal("is in quotes", "leave them out, even around spaces");
+
+  let path = spelled;
+  if (sep === "/" && spelled.includes("\\") && !(await exists(spelled))) path = spelled.replaceAll("\\", "/");
+  if (sep === "/" && /^[a-z]:\//i.test(path) && !(await exists(path.slice(0, 2))))
+    throw refusal("names a Windows drive", RELATIVE);
+  if (path.endsWith("/")) throw refusal("names a folder", "name the file itself");
+  return path;
+}

@@ -1,0 +1,12 @@
+import type { Plan } from "../plan/plan.js";
+import type { Verdict } from "./assess.js";
+
+declare const APPROVED: unique symbol;
+
+/** A plan that policy or a person has let through. Only `approve` makes one, and `commit` takes nothing else. */
+export type Approved = Plan & { readonly [APPROVED]: true };
+
+/** The plan, if its verdict allows it, or asks and `consent` was given. No consent answers a reject. */
+export function approve(plan: Plan, verdict: Verdict, consent = false): Approved | undefined {
+  return verdict.decision === "allow" || (verdict.decision === "ask" && consent) ? (plan as Approved) : undefined;
+}

@@ -1,0 +1,67 @@
+import type { Limits } from "../limits.js";
+
+export const PERMISSIONS = ["create-folder", "create", "modify", "overwrite", "delete", "move"] as const;
+export const DECISIONS = ["allow", "ask", "reject"] as const;
+export const LEVELS = ["fast", "balanced", "strict"] as const;
+export const APPROVAL_MODES = ["on-request", "always", "never"] as const;
+
+export type Permission = (typeof PERMISSIONS)[number];
+export type Decision = (typeof DECISIONS)[number];
+
+export interface Rule {
+  readonly verdict: Decision;
+  /** Globs, from the workspace's root unless absolute. One without a "/" matches that name at any depth. */
+  readonly paths: readonly string[];
+  /** All of them by default. */
+  readonly permissions?: readonly Permission[] | undefined;
+}
+
+/** What may be written. docs/policy.md explains each key. */
+export interface Policy {
+  readonly approval?: (typeof APPROVAL_MODES)[number] | undefined;
+  readonly level?: (typeof LEVELS)[number] | undefined;
+  readonly readOnly?: boolean | undefined;
+  readonly roots?: readonly string[] | undefined;
+  readonly rules?: readonly Rule[] | undefined;
+  readonly secrets?: readonly string[] | undefined;
+  readonly createFolders?: boolean | undefined;
+  readonly maxNewFolderDepth?: number | undefined;
+  readonly maxDeletes?: number | undefined;
+  readonly maxDroppedLines?: number | undefined;
+  readonly limits?: { readonly [Name in keyof Limits]?: number | undefined } | undefined;
+}
+
+export const DEFAULT_MAX_DELETES = 50;
+export const DEFAULT_MAX_DROPPED_LINES = 100;
+
+/** A policy, and the canonical folder that its globs count from. */
+export interface Layer {
+  readonly policy: Policy;
+  readonly base: string;
+}
+
+/** Everything that the assessor judges by. All paths are canonical. */
+export interface Ruleset {
+  /** The workspace first. */
+  readonly roots: readonly string[];
+  /** From flags, code or --policy. */
+  readonly trusted: Layer;
+  /** From patchgate.json files. They can add findings, and never take one away. */
+  readonly workspace: readonly Layer[];
+  /** Git folders under another name, which a link or pointer file called .git leads to. */
+  readonly gitFolders: readonly string[];
+  /** Files and folders that grant permissions under a name of the user's choice. */
+  readonly grantingPaths: readonly string[];
+}
+
+/** A person's standing approval of one permission on one canonical path. */
+export interface Grant {
+  readonly path: string;
+  readonly permission: Permission;
+}
+
+export interface Finding extends Grant {
+  readonly verdict: Decision;
+  readonly rule: string;
+  readonly reason: string;
+}

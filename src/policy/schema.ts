@@ -1,0 +1,63 @@
+import * as v from "valibot";
+import { PatchError } from "../problem.js";
+import { APPROVAL_MODES, DECISIONS, LEVELS, PERMISSIONS, type Policy } from "./policy.js";
+
+const key = <Schema extends v.GenericSchema>(schema: Schema, description: string) =>
+  v.optional(v.pipe(schema, v.description(description)));
+const count = v.pipe(v.number(), v.integer(), v.minValue(0));
+const texts = v.array(v.pipe(v.string(), v.minLength(1), v.maxLength(1000)));
+// Neither "!" nor ".." does here what it does in a shell, and a rule that silently matches nothing is a hole.
+const globs = v.array(
+  v.pipe(
+    v.string(),
+    v.maxLength(1000),
+    v.regex(/^(?!!|\.\.\/).+$/, 'a glob cannot be empty, or start with "!" or "../"'),
+  ),
+);
+
+export const POLICY_SCHEMA = v.strictObject({
+  $schema: v.optional(v.string()),
+  approval: key(v.picklist(APPROVAL_MODES), "When a person is asked. Under never, every ask is a reject."),
+  level: key(v.picklist(LEVELS), "How much may change unasked. The default is balanced."),
+  readOnly: key(v.boolean(), "Rejects every change."),
+  roots: key(texts, "More writable folders. Ignored in a workspace's own file."),
+  rules: key(
+    v.array(
+      v.strictObject({
+        verdict: v.picklist(DECISIONS),
+        paths: globs,
+        permissions: v.optional(v.array(v.picklist(PERMISSIONS))),
+      }),
+    ),
+    "Verdicts by glob and permission. Allow rules are ignored in a workspace's own file.",
+  ),
+  secrets: key(globs, "More files that need approval and are never quoted."),
+  createFolders: key(v.boolean(), "Whether missing parent folders may be created."),
+  maxNewFolderDepth: key(count, "How many levels of new folders one path may need."),
+  maxDeletes: key(count, "Deleting more files than this asks. The default is 50."),
+  maxDroppedLines: key(count, "A rewrite that drops more lines is noted, or asks under strict. The default is 100."),
+  limits: key(
+    v.strictObject({ patchBytes: v.optional(count), operations: v.optional(count), fileBytes: v.optional(count) }),
+    "The largest patch, number of operations, and file to update.",
+  ),
+});
+
+/** Throws a `PatchError` that names each key at fault. */
+export function checkPolicy(value: unknown, source: string): Policy {
+  const result = v.safeParse(POLICY_SCHEMA, value);
+  if (result.success && !Array.isArray(value)) return result.output;
+  const faults = result.issues?.map((issue) => {
+    const path = v.getDotPath(issue);
+    if (issue.type !== "strict_object" || !path || issue.expected === "Object")
+      return `${path ? `"${path}": ` : ""}${issue.message}`;
+    return issue.expected === "never" ? `unknown key "${path}"` : `the key "${path}" is missing`;
+  });
+  throw new PatchError(
+    (faults ?? ["expected an object"]).map((fault) => ({
+      code: "bad-policy",
+      path: source,
+      message: `${source}: ${fault}`,
+      help: `the keys are ${Object.keys(POLICY_SCHEMA.entries).slice(1).join(", ")}`,
+    })),
+  );
+}
