@@ -1,0 +1,74 @@
+// Each folder that a transaction changes gets a ".patchgate" beside the files, on the same device. It holds:
+//
+//   ID.lock            a claim on the folder
+//   ID.N.new, ID.N.old the staged and the original content of change N
+//   ID.journal         what is being changed; in the first folder only, the transaction's "home"
+//   ID.K.home          in folder K, the way back to the home
+//   ID.STAMP.seal      in the home; the transaction is pending while it exists
+//
+// docs/transaction.md has the protocol and the invariants I1 to I7 that comments here cite.
+import { HOLDER_ID, isRunning } from "../fs/holder.js";
+import { childOf } from "../fs/paths.js";
+import type { Awaitable, FileSystem } from "../fs/port.js";
+import { errorCode } from "../problem.js";
+
+export const WORK_FOLDER = ".patchgate";
+export const NOTHING = new Uint8Array();
+
+export const workFolderOf = (folder: string): string => childOf(folder, WORK_FOLDER);
+
+export const workFile = (folder: string, id: string, suffix: string): string =>
+  childOf(workFolderOf(folder), `${id}.${suffix}`);
+
+/** The suffixes of the files in a folder's work folder, by transaction. */
+export async function tracesIn(fs: FileSystem, folder: string): Promise<Map<string, string[]>> {
+  const traces = new Map<string, string[]>();
+  for (const name of (await unless(["ENOENT"], () => fs.list(workFolderOf(folder)))) ?? []) {
+    const id = name.slice(0, name.indexOf("."));
+    const suffix = name.slice(id.length + 1);
+    if (HOLDER_ID.test(id) && !traces.get(id)?.push(suffix)) traces.set(id, [suffix]);
+  }
+  return traces;
+}
+
+/** Whether transaction `id` is running and has its claim on this folder. */
+export async function holdsLock(fs: FileSystem, folder: string, id: string): Promise<boolean> {
+  const lock = await fs.stat(workFile(folder, id, "lock"));
+  return lock !== undefined && (await isRunning(id, lock.changedAt));
+}
+
+/** Runs a call for which these errors only mean that there is nothing to do. */
+export async function unless<T>(codes: readonly string[], call: () => Awaitable<T>): Promise<T | undefined> {
+  try {
+    return await call();
+  } catch (error) {
+    if (codes.includes(errorCode(error) ?? "")) return undefined;
+    throw error;
+  }
+}
+
+export const sleep = (milliseconds: number): Promise<void> =>
+  new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+const LONGEST_BACKOFF_MS = 320;
+
+/** Virus scanners and indexers hold a file for a moment, which shows as EPERM or EBUSY. */
+export async function patiently(call: () => Awaitable<void>): Promise<void> {
+  for (let delay = 10; ; delay *= 2) {
+    try {
+      return await call();
+    } catch (error) {
+      if (delay > LONGEST_BACKOFF_MS || !["EPERM", "EBUSY"].includes(errorCode(error) ?? "")) throw error;
+      await sleep(delay);
+    }
+  }
+}
+
+/** Removes a transaction's files from a folder, apart from its lock. The way to the journal goes last. */
+export async function sweep(fs: FileSystem, folder: string, id: string): Promise<void> {
+  const suffixes = (await tracesIn(fs, folder)).get(id) ?? [];
+  for (const kind of [/\.(new|old)$/, /(journal|home)$/]) {
+    for (const suffix of suffixes)
+      if (kind.test(suffix)) await patiently(() => fs.remove(workFile(folder, id, suffix)));
+  }
+}
