@@ -1,0 +1,83 @@
+// dist/lib is the library, as ES modules. The rest of dist is the command line, bundled as CommonJS for a quick start.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { buildSync } from "esbuild";
+import "./generate.mjs";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+const node = (args, options) => execFileSync(process.execPath, args, { stdio: "inherit", ...options });
+
+fs.rmSync("dist", { recursive: true, force: true });
+node(["node_modules/typescript/bin/tsc"]);
+fs.rmSync("dist/lib/hosts/cli", { recursive: true });
+fs.writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
+fs.writeFileSync("dist/lib/package.json", '{ "type": "module" }\n');
+
+const common = { bundle: true, platform: "node", format: "cjs", target: "node20", logLevel: "warning" };
+const { metafile } = buildSync({
+  ...common,
+  entryPoints: ["src/hosts/cli/main.ts"],
+  outfile: "dist/bundle.js",
+  // Rarely needed, so they are required when used instead of read at every start.
+  external: ["iconv-lite", "vscode-jsonrpc"],
+  mainFields: ["module", "main"],
+  supported: { "dynamic-import": false },
+  minifySyntax: true,
+  minifyWhitespace: true,
+  metafile: true,
+});
+if (/\P{ASCII}/u.test(fs.readFileSync("dist/bundle.js", "utf8")))
+  throw new Error("the launcher reads the bundle as ASCII");
+
+for (const [name, command] of [
+  ["cli", "patchgate"],
+  ["apply-patch", "applyPatchCommand"],
+]) {
+  const contents = `#!/usr/bin/env node\nrequire("./launcher.cts").launch(__dirname, "${command}");`;
+  buildSync({ ...common, stdin: { contents, resolveDir: "src/hosts/cli" }, outfile: `dist/${name}.js` });
+  fs.chmodSync(`dist/${name}.js`, 0o755);
+}
+
+writeLicences(Object.keys(metafile.inputs));
+writeCodeCache();
+
+function writeLicences(inputs) {
+  const packages = new Set(inputs.flatMap((input) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []));
+  const notices = [...packages].sort().map((folder) => {
+    const licence = fs.readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+    return `${folder.replace(/.*node_modules\//, "")}\n\n${fs.readFileSync(join(folder, licence), "utf8")}`;
+  });
+  fs.writeFileSync("dist/THIRD-PARTY.txt", notices.join("\n\n----\n\n"));
+}
+
+/** The cache holds the functions that have run, so it is taken after applying a typical patch. */
+function writeCodeCache() {
+  const scratch = fs.mkdtempSync(join(tmpdir(), "patchgate-build-"));
+  const launcher = join(scratch, "launcher.cjs");
+  buildSync({ ...common, entryPoints: ["src/hosts/cli/launcher.cts"], outfile: launcher });
+  fs.mkdirSync(join(scratch, "workspace"));
+  fs.writeFileSync(join(scratch, "workspace/a"), "one\n  two\nthree\n");
+  const patch =
+    "*** Begin Patch\n*** Add File: b/c\n+b\n*** Update File: a\n@@\n one\n+1\n@@ one\n-two\n+2\n*** End Patch\n";
+  const warmUp = `
+    const [, launcher, dist] = process.argv;
+    const { commands, script } = require(launcher).load(dist);
+    commands.patchgate([]).then((code) => {
+      require("node:fs").writeFileSync(dist + "/bundle.cache", script.createCachedData());
+      process.exit(code);
+    });`;
+  const env = { ...process.env, XDG_STATE_HOME: scratch, NODE_OPTIONS: "" };
+  try {
+    node(["-e", warmUp, launcher, join(process.cwd(), "dist")], {
+      cwd: join(scratch, "workspace"),
+      env,
+      input: patch,
+      stdio: ["pipe", "ignore", "inherit"],
+    });
+  } finally {
+    fs.rmSync(scratch, { recursive: true });
+  }
+}

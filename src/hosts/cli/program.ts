@@ -1,0 +1,123 @@
+import { resolve } from "node:path";
+import { Command, CommanderError, Option } from "commander";
+import { APPROVAL_MODES, LEVELS } from "../../policy/policy.js";
+import { PatchError } from "../../problem.js";
+import type { Outcome } from "../../report/outcome.js";
+import { fileLine, formatJson, formatOutcome, noteLine, textOfLines } from "../../report/text.js";
+import { listHistory, recover, undo } from "../../session/apply.js";
+import { outcomeOfError } from "../../session/pipeline.js";
+import { VERSION } from "../../version.generated.js";
+import { applyCommand, deferSignals, EXIT_USAGE, exitCodeOf, type Flags, optionsOf, runCommand } from "./run.js";
+import { isTerminal, write } from "./stdio.js";
+
+const EPILOGUE = `
+Example:
+  patchgate <<'EOF'
+  *** Begin Patch
+  *** Update File: src/app.js
+  @@
+  -const limit = 3;
+  +const limit = 5;
+  *** End Patch
+  EOF
+
+Exit codes: 0 applied, 1 refused, 2 usage, 3 needs approval, 4 rejected, 5 rollback incomplete.
+After 1 to 4 no file has changed.`;
+
+export async function runProgram(args: readonly string[]): Promise<number> {
+  let exitCode = 0;
+  const program = new Command("patchgate");
+  /** Options may stand before or after a command's name, so all of them belong to the program. */
+  const action = (run: (flags: Flags, argument: string | undefined) => Promise<number>) =>
+    async function (this: Command) {
+      exitCode = await run(this.optsWithGlobals(), this.args[0]);
+    };
+
+  program
+    .description("Applies an apply_patch envelope as one transaction: all of it, in the right place, or none of it.")
+    .argument("[file]", "the patch (default: stdin)")
+    .option("-C, --directory <dir>", "the workspace (default: the current folder)")
+    .option("--root <dir>", "another writable folder; may be repeated", (dir, dirs: string[] = []) => [
+      ...dirs,
+      resolve(dir),
+    ])
+    .option("--dry-run", "show the verdict and the diff, and write nothing")
+    .option("--json", "print the outcome as JSON")
+    .option("-y, --yes", "answer yes to any ask (never to a reject)")
+    .option("--approve <plan-id>", "apply exactly the plan that an earlier run showed")
+    .addOption(new Option("--approval <mode>", "when to ask (default: on-request)").choices(APPROVAL_MODES))
+    .addOption(new Option("--level <level>", "how much may change unasked (default: balanced)").choices(LEVELS))
+    .option("--read-only", "reject every change")
+    .option("--policy <file>", "a trusted policy file")
+    .option("--strict", "allow only exact matches, in order, in forced places")
+    .option("--encoding <name>", "the encoding of files that are not UTF-8")
+    .option("--no-history", "keep no record for undo")
+    .version(VERSION)
+    .addHelpText("after", EPILOGUE)
+    .showHelpAfterError("see `patchgate --help`")
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({
+      writeOut: (text) => write(1, text),
+      writeErr: (text) => write(2, textOfLines(text.replace(/\n$/, "").split("\n"))),
+    })
+    .exitOverride()
+    .action(
+      action(async (flags, file) => {
+        if (file === undefined && (await isTerminal(0))) program.help({ error: true });
+        return applyCommand(flags, { file });
+      }),
+    );
+
+  program
+    .command("undo")
+    .description("take back the workspace's last patch")
+    .argument("[id]", "another patch, from `history`")
+    .action(action(undoCommand));
+  program
+    .command("history")
+    .description("list the patches that can be undone, newest first")
+    .action(action(historyCommand));
+  program
+    .command("recover")
+    .description("roll back interrupted patches in the workspace")
+    .action(action(recoverCommand));
+
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
+    const outcome = outcomeOfError(error);
+    if (program.opts().json) write(1, formatJson(outcome));
+    else write(2, formatOutcome(outcome));
+    return exitCodeOf(outcome);
+  }
+}
+
+function undoCommand(flags: Flags, id: string | undefined): Promise<number> {
+  return runCommand(flags, (options) => {
+    deferSignals(options.signal);
+    return undo({ ...options, id });
+  });
+}
+
+async function historyCommand(flags: Flags): Promise<number> {
+  const entries = await listHistory(optionsOf(flags));
+  const lines = entries.flatMap(({ id, time, files }) => [`${id}  ${time}`, ...files.map(fileLine)]);
+  write(
+    1,
+    flags.json
+      ? formatJson(entries)
+      : textOfLines(lines.length > 0 ? lines : ["No patch is on record for this workspace."]),
+  );
+  return 0;
+}
+
+function recoverCommand(flags: Flags): Promise<number> {
+  if (flags.dryRun) throw new PatchError({ code: "bad-option", message: "recover has no dry run" });
+  const format = (outcome: Outcome): string => {
+    if (outcome.status !== "applied") return formatOutcome(outcome);
+    return textOfLines(outcome.notes.length > 0 ? outcome.notes.map(noteLine) : ["Nothing to recover."]);
+  };
+  return runCommand(flags, recover, { format });
+}

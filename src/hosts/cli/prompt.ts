@@ -1,0 +1,46 @@
+import fs from "node:fs";
+import { createInterface } from "node:readline";
+import tty from "node:tty";
+import type { ApprovalRequest } from "../../report/outcome.js";
+import { formatRequest } from "../../report/request.js";
+import type { Answer } from "../../session/options.js";
+import { write } from "./stdio.js";
+
+// Stdin holds the patch, so the answer comes from the terminal itself.
+const TERMINAL = process.platform === "win32" ? "CONIN$" : "/dev/tty";
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+const QUESTION = "Apply? [y]es  [n]o  [a]lways for these paths  [d] full diff: ";
+const FIRST_DIFF_LINES = 40;
+
+export function hasTerminal(): boolean {
+  try {
+    fs.closeSync(fs.openSync(TERMINAL, "r"));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Ctrl-C, and the end of input, answer no. */
+export async function askOnTerminal(request: ApprovalRequest): Promise<Answer> {
+  const colour = !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  const input = new tty.ReadStream(fs.openSync(TERMINAL, "r"));
+  const answers = createInterface({ input, terminal: false });
+  const stop = () => answers.close();
+  for (const signal of SIGNALS) process.on(signal, stop);
+  try {
+    write(2, formatRequest(request, { colour, diffLines: FIRST_DIFF_LINES }) + QUESTION);
+    for await (const line of answers) {
+      const answer = line.trim().toLowerCase();
+      if (/^y(es)?$/.test(answer)) return true;
+      if (/^no?$/.test(answer)) return false;
+      if (/^a(lways)?$/.test(answer)) return { approved: true, remember: true };
+      write(2, (/^d(iff)?$/.test(answer) ? formatRequest(request, { colour, diffLines: "all" }) : "") + QUESTION);
+    }
+    write(2, "\n");
+    return false;
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, stop);
+    input.destroy();
+  }
+}

@@ -1,0 +1,122 @@
+import type { Policy } from "../../policy/policy.js";
+import type { Outcome } from "../../report/outcome.js";
+import { formatJson, formatOutcome } from "../../report/text.js";
+import { draftOf, runJob } from "../../session/apply.js";
+import { savedGrants } from "../../session/grants.js";
+import type { ApplyOptions, Progress } from "../../session/options.js";
+import type { Job } from "../../session/pipeline.js";
+import { isTerminal, readInput, write } from "./stdio.js";
+
+export interface Flags {
+  readonly directory?: string;
+  readonly root?: readonly string[];
+  readonly policy?: string;
+  readonly approval?: Policy["approval"];
+  readonly level?: Policy["level"];
+  readonly readOnly?: boolean;
+  readonly dryRun?: boolean;
+  readonly json?: boolean;
+  readonly yes?: boolean;
+  readonly approve?: string;
+  readonly strict?: boolean;
+  readonly encoding?: string;
+  readonly history?: boolean;
+}
+
+export const EXIT_USAGE = 2;
+const EXIT_CODES = { applied: 0, allow: 0, refused: 1, ask: 3, rejected: 4, reject: 4, broken: 5 } as const;
+const QUIET_FOR_MS = 300;
+
+export function exitCodeOf({ status, verdict = "allow", problems }: Outcome): number {
+  if (problems.some(({ code }) => code === "bad-option" || code === "bad-policy")) return EXIT_USAGE;
+  return EXIT_CODES[status === "previewed" ? verdict : status];
+}
+
+export function optionsOf(flags: Flags): ApplyOptions {
+  const { approval, level, readOnly, root: roots } = flags;
+  return {
+    cwd: flags.directory,
+    policy: approval || level || readOnly || roots ? { approval, level, readOnly, roots } : undefined,
+    policyFile: flags.policy,
+    strict: flags.strict,
+    encoding: flags.encoding,
+    dryRun: flags.dryRun,
+    yes: flags.yes,
+    approvedPlan: flags.approve,
+    grants: savedGrants(),
+    history: flags.history !== false && process.env.PATCHGATE_HISTORY !== "off",
+  };
+}
+
+/** From now on a signal lets the commit finish or roll back, instead of ending the process. */
+export function deferSignals(signal: { aborted: boolean }): void {
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+    process.on(name, () => {
+      signal.aborted = true;
+    });
+  }
+}
+
+/** Runs a change with what a terminal adds, prints its outcome, and returns the exit code. */
+export async function runCommand(
+  flags: Flags,
+  work: (options: ApplyOptions & { signal: { aborted: boolean } }) => Promise<Outcome>,
+  { mayPrompt = true, format = formatOutcome } = {},
+): Promise<number> {
+  // An agent may share the person's terminal, but it captures stderr. Nobody would see a question then.
+  const attended = await isTerminal(2);
+  const display = attended ? progressDisplay() : undefined;
+  const approver: ApplyOptions["approver"] = async (request) => {
+    display?.clear();
+    return (await import("./prompt.js")).askOnTerminal(request);
+  };
+  const outcome = await work({
+    ...optionsOf(flags),
+    signal: { aborted: false },
+    onProgress: display?.show,
+    approver: attended && mayPrompt && (await import("./prompt.js")).hasTerminal() ? approver : undefined,
+  });
+  display?.clear();
+  if (flags.json) write(1, formatJson(outcome));
+  else write(outcome.status === "applied" || outcome.status === "previewed" ? 1 : 2, format(outcome));
+  return exitCodeOf(outcome);
+}
+
+/** Applies the patch that is given, or else the one in `file` or on stdin. */
+export function applyCommand(
+  flags: Flags,
+  source: { file?: string | undefined; text?: string | undefined },
+  mayPrompt = true,
+): Promise<number> {
+  return runCommand(
+    flags,
+    (options) => {
+      let draft: Job["draft"] | undefined;
+      return runJob((workspace) => {
+        // The policy sets the limit on the input, and a signal must still be able to end a read that blocks.
+        if (!draft) {
+          draft = draftOf(source.text ?? readInput(source.file, workspace.limits.patchBytes));
+          deferSignals(options.signal);
+        }
+        return draft(workspace);
+      }, options);
+    },
+    { mayPrompt },
+  );
+}
+
+function progressDisplay(): { show(progress: Progress): void; clear(): void } {
+  let next = Date.now() + QUIET_FOR_MS;
+  let shown = false;
+  return {
+    show({ stage, done, total }) {
+      if (Date.now() < next) return;
+      [next, shown] = [Date.now() + 100, true];
+      write(2, `\r\x1b[K${stage === "plan" ? "checking" : "writing"} ${done}/${total}`);
+    },
+    clear() {
+      if (shown) write(2, "\r\x1b[K");
+      shown = false;
+    },
+  };
+}

@@ -1,0 +1,31 @@
+export { disk } from "./fs/disk.js";
+export { type MemoryEntry, MemoryFileSystem } from "./fs/memory.js";
+export type { Attributes, Entry, FileSystem } from "./fs/port.js";
+export type { Limits } from "./limits.js";
+export { parsePatch } from "./patch/parse.js";
+export type { Chunk, ChunkLine, Operation, Patch } from "./patch/patch.js";
+export { printPatch } from "./patch/print.js";
+export { createPatchStream, type PatchStream } from "./patch/stream.js";
+export { applyDiff } from "./place/apply-diff.js";
+export type { Landing } from "./place/update.js";
+export type { Plan } from "./plan/plan.js";
+export { type Approved, approve } from "./policy/approval.js";
+export { assess, type Verdict } from "./policy/assess.js";
+export type { Finding, Grant, Permission, Policy, Rule, Ruleset } from "./policy/policy.js";
+export { type Note, PatchError, type Problem, type ProblemCode, type Result } from "./problem.js";
+export type { ApprovalRequest, FileReport, Outcome, Status } from "./report/outcome.js";
+export { formatOutcome } from "./report/text.js";
+export { applyPatch, listHistory, type PatchInput, recover, undo } from "./session/apply.js";
+export { savedGrants } from "./session/grants.js";
+export type { HistoryEntry } from "./session/history.js";
+export type {
+  Answer,
+  ApplyOptions,
+  Approver,
+  CallOptions,
+  GrantStore,
+  Progress,
+  WorkspaceOptions,
+} from "./session/options.js";
+export { createSession, type FileEvent, type Session, type SessionOptions } from "./session/session.js";
+export { commit, loadRuleset, planPatch, type Receipt } from "./session/stages.js";

@@ -1,0 +1,92 @@
+import type { BrokenReport } from "../commit/recover.js";
+import { shownPath } from "../fs/paths.js";
+import { type Change, movedFrom, type Plan, type PlannedOperation } from "../plan/plan.js";
+import type { Decision, Finding } from "../policy/policy.js";
+import type { Note, Problem } from "../problem.js";
+
+export type Status = "applied" | "previewed" | "refused" | "ask" | "rejected" | "broken";
+
+/** The net effect on one file. Paths are final: relative inside the workspace, absolute outside. */
+export interface FileReport {
+  readonly kind: "new" | "modified" | "overwritten" | "moved" | "deleted";
+  readonly path: string;
+  /** Where its content came from, if it moved. */
+  readonly from?: string;
+  /** Line counts. Only in previews and asks, and not for binary files. */
+  readonly added?: number;
+  readonly removed?: number;
+}
+
+/** What became of a patch. Plain JSON, and fit to show to a model. No file has changed unless it is applied or broken. */
+export interface Outcome {
+  readonly status: Status;
+  /** The patch's operations as it spelled them, and where each chunk landed. Empty if it has no plan. */
+  readonly operations: readonly PlannedOperation[];
+  readonly files: readonly FileReport[];
+  readonly newFolders: readonly string[];
+  /** What asks or rejects. A preview lists what allows, too. */
+  readonly findings: readonly Finding[];
+  readonly notes: readonly Note[];
+  /** Why it was not applied. */
+  readonly problems: readonly Problem[];
+  /** In a preview: what would happen. */
+  readonly verdict?: Decision;
+  /** In a preview or an ask: pass it as `approvedPlan` to apply exactly this plan. */
+  readonly planId?: string;
+  /** In a preview or an ask: a unified diff, without the content of files whose path needs approval. */
+  readonly diff?: string;
+  /** The id of the patch in the history, if it was recorded. */
+  readonly historyId?: string;
+  readonly rollback?: BrokenReport;
+}
+
+/** One request for the whole patch. It is for a person: its diff hides nothing, and its text is not escaped. */
+export interface ApprovalRequest {
+  readonly planId: string;
+  readonly cwd: string;
+  readonly files: readonly FileReport[];
+  readonly newFolders: readonly string[];
+  /** Why it asks. */
+  readonly findings: readonly Finding[];
+  /** The first 200 lines of the diff. */
+  readonly diff: string;
+  /** Whether `diff` leaves anything out. */
+  readonly clipped: boolean;
+  readonly fullDiff: string;
+}
+
+export const EMPTY_OUTCOME = {
+  operations: [],
+  files: [],
+  newFolders: [],
+  findings: [],
+  notes: [],
+  problems: [],
+} as const;
+
+/** The changes that are reported. The place that a file moved from is part of the move. */
+export const reportedChanges = (plan: Plan): Change[] =>
+  plan.changes.filter((change) => change.after || change.fate !== "moved");
+
+export function fileReport(cwd: string, change: Change): FileReport {
+  const { after, fate } = change;
+  const from = movedFrom(change);
+  const fresh = from === undefined ? "new" : "moved";
+  const kind = !after
+    ? "deleted"
+    : fate === "kept"
+      ? "modified"
+      : fate === undefined || fate === "moved"
+        ? fresh
+        : "overwritten";
+  const path = shownPath(cwd, change.path);
+  return from === undefined ? { kind, path } : { kind, path, from: shownPath(cwd, from) };
+}
+
+export function describePlan(plan: Plan): Pick<Outcome, "operations" | "files" | "newFolders"> {
+  return {
+    operations: plan.operations,
+    files: reportedChanges(plan).map((change) => fileReport(plan.cwd, change)),
+    newFolders: plan.newFolders.map((folder) => shownPath(plan.cwd, folder)),
+  };
+}

@@ -1,0 +1,76 @@
+import { diffWordsWithSpace } from "diff";
+import { plural, printable } from "../text/words.js";
+import type { ApprovalRequest } from "./outcome.js";
+import { diffLines, fileLine, findingLines, folderLine } from "./text.js";
+
+const CODES = { bold: "1", red: "31", green: "32", yellow: "33", cyan: "36", marked: "7" } as const;
+const LONGEST_LINE = 300;
+const MOST_FILES = 30;
+
+type Paint = (style: keyof typeof CODES, text: string) => string;
+
+export interface RequestView {
+  readonly colour: boolean;
+  /** How many lines of the diff to show. With a number, long lines and lists are clipped too. */
+  readonly diffLines: number | "all";
+}
+
+/** An approval request for a person: the diff first, so that the summary is what stands above the question. */
+export function formatRequest(request: ApprovalRequest, view: RequestView): string {
+  const paint: Paint = (style, text) =>
+    view.colour ? `\x1b[${CODES[style]}m${text}\x1b[${style === "marked" ? 27 : 0}m` : text;
+  const whole = view.diffLines === "all";
+  const all = diffLines(request.fullDiff);
+  const shown = all.slice(0, whole ? undefined : view.diffLines).map(printable);
+  const fitted = shown.map((line) =>
+    whole || line.length <= LONGEST_LINE ? line : `${line.slice(0, LONGEST_LINE)}… (line clipped)`,
+  );
+  const entries = [...request.files.map(fileLine), ...request.newFolders.map(folderLine)];
+  const listed = whole ? entries : entries.slice(0, MOST_FILES);
+  const lines = [
+    ...colourDiff(fitted, paint),
+    ...(shown.length < all.length
+      ? [paint("yellow", `… diff clipped: ${plural(all.length - shown.length, "more line")}`)]
+      : []),
+    "",
+    paint("bold", printable(`patchgate wants to change ${plural(request.files.length, "file")} in ${request.cwd}`)),
+    ...listed.map(printable),
+    ...(listed.length < entries.length ? [`  and ${entries.length - listed.length} more`] : []),
+    ...findingLines(request.findings, whole).map((line) => paint("yellow", printable(line))),
+  ];
+  return `${lines.join("\n")}\n`;
+}
+
+function colourDiff(lines: readonly string[], paint: Paint): string[] {
+  const coloured: string[] = [];
+  let inHunk = false;
+  for (let at = 0; at < lines.length; ) {
+    const line = lines[at] as string;
+    inHunk = line.startsWith("@@") || (inHunk && !line.startsWith("diff "));
+    const run = (prefix: string): string[] => {
+      const from = at;
+      while (inHunk && lines[at]?.startsWith(prefix)) at++;
+      return lines.slice(from, at);
+    };
+    const [removed, added] = [run("-"), run("+")];
+    const pairs =
+      removed.length === added.length ? removed.map((old, index) => markWords(old, added[index] as string, paint)) : [];
+    for (const [index, old] of removed.entries()) coloured.push(paint("red", pairs[index]?.[0] ?? old));
+    for (const [index, now] of added.entries()) coloured.push(paint("green", pairs[index]?.[1] ?? now));
+    if (removed.length + added.length > 0) continue;
+    coloured.push(!inHunk ? paint("bold", line) : line.startsWith("@@") ? paint("cyan", line) : line);
+    at++;
+  }
+  return coloured;
+}
+
+/** The two lines with the words that differ marked, unless they have too little in common for that to help. */
+function markWords(old: string, now: string, paint: Paint): [string, string] | undefined {
+  const parts = diffWordsWithSpace(old.slice(1), now.slice(1), { maxEditLength: 40 });
+  if (!parts?.some((part) => !part.added && !part.removed && /\w/.test(part.value))) return undefined;
+  const side = (other: "added" | "removed") =>
+    parts
+      .filter((part) => !part[other])
+      .map((part) => (part.added || part.removed ? paint("marked", part.value) : part.value));
+  return [`-${side("added").join("")}`, `+${side("removed").join("")}`];
+}

@@ -1,0 +1,85 @@
+import type { Finding } from "../policy/policy.js";
+import type { Note, Problem } from "../problem.js";
+import { escapeCharacter, listOf, plural, printable, UNSAFE_CHARACTERS } from "../text/words.js";
+import type { FileReport, Outcome } from "./outcome.js";
+
+const MOST_PROBLEMS = 20;
+const MOST_FINDINGS = 20;
+
+/** Lines as text that is safe to print. */
+export const textOfLines = (lines: readonly string[]): string => lines.map((line) => `${printable(line)}\n`).join("");
+
+/** The outcome in words, for a model or a terminal. Control and bidi characters are escaped. */
+export function formatOutcome(outcome: Outcome): string {
+  const notes = outcome.notes.map(noteLine);
+  switch (outcome.status) {
+    case "applied":
+      return textOfLines(["Success. Updated the following files:", ...summaryLines(outcome), ...notes]);
+    case "previewed": {
+      const plan = [...outcome.files.map(fileLine), ...outcome.newFolders.map(folderLine)];
+      const head = [`Dry run: nothing was written. Verdict: ${outcome.verdict}. Plan: ${outcome.planId}`, ...plan];
+      return textOfLines([
+        ...head,
+        ...outcome.findings.map(findingLine),
+        ...notes,
+        "",
+        ...diffLines(outcome.diff ?? ""),
+      ]);
+    }
+    default: {
+      const state = outcome.status === "broken" ? [] : ["No file was changed."];
+      return textOfLines([...problemLines(outcome.problems), ...notes, ...state]);
+    }
+  }
+}
+
+/** The outcome as one line of JSON that is as safe to print as the text. */
+export function formatJson(value: unknown): string {
+  const escaped = (character: string) => `\\u${escapeCharacter(character).slice(3, -1).padStart(4, "0")}`;
+  return `${JSON.stringify(value).replace(UNSAFE_CHARACTERS, escaped)}\n`;
+}
+
+/** Codex's lines: all adds, then updates, then deletes, with paths as the patch spelled them. */
+function summaryLines({ operations }: Outcome): string[] {
+  return (["add", "update", "delete"] as const).flatMap((kind, index) =>
+    operations
+      .filter((operation) => operation.kind === kind)
+      .map(({ path, moveTo }) => `${"AMD"[index]} ${moveTo ?? path}`),
+  );
+}
+
+export const noteLine = (note: Note): string => `note: ${note.message}`;
+
+export function fileLine({ kind, path, from, added, removed }: FileReport): string {
+  const counts = added === undefined ? "" : `  +${added} -${removed}`;
+  return `  ${kind.padEnd(11)} ${from === undefined ? "" : `${from} -> `}${path}${counts}`;
+}
+
+export const folderLine = (path: string): string => `  ${"new folder".padEnd(11)} ${path}/`;
+
+export function findingLine({ verdict, permission, path, reason, rule }: Finding): string {
+  return `${verdict}: ${permission} ${path}: ${reason} [${rule}]`;
+}
+
+export function findingLines(findings: readonly Finding[], all = false): string[] {
+  if (all) return findings.map(findingLine);
+  const rest = findings.length - MOST_FINDINGS;
+  return [...findings.slice(0, MOST_FINDINGS).map(findingLine), ...(rest > 0 ? [`and ${rest} more`] : [])];
+}
+
+/** A diff's lines, without the CR of a CRLF file, which would only show as an escape. */
+export const diffLines = (diff: string): string[] => diff.split(/\r?\n/).slice(0, -1);
+
+function problemLines(problems: readonly Problem[]): string[] {
+  const lines = problems.slice(0, MOST_PROBLEMS).flatMap((problem, index) => {
+    const { code, message, line, column, evidence = [], help } = problem;
+    const place = line === undefined ? "" : ` (patch line ${line}${column === undefined ? "" : `, column ${column}`})`;
+    // Advice that the next problem repeats is given once.
+    const advice =
+      help === undefined || (index + 1 < MOST_PROBLEMS && problems[index + 1]?.help === help) ? [] : [`help: ${help}`];
+    return [`error[${code}]: ${message}${place}`, ...evidence.map((text) => `  ${text}`), ...advice];
+  });
+  const rest = problems.slice(MOST_PROBLEMS);
+  const places = rest.map(({ line, path }) => (line === undefined ? (path ?? "?") : `patch line ${line}`));
+  return rest.length > 0 ? [...lines, `and ${plural(rest.length, "more problem")}: ${listOf(places, 40)}`] : lines;
+}

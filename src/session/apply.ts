@@ -1,0 +1,69 @@
+import { Recovery } from "../commit/recover.js";
+import { parsePatch } from "../patch/parse.js";
+import type { Patch } from "../patch/patch.js";
+import { draftInverse } from "../plan/inverse.js";
+import { draftPatch } from "../plan/planner.js";
+import { unwrap } from "../problem.js";
+import { EMPTY_OUTCOME, type Outcome } from "../report/outcome.js";
+import { History, type HistoryEntry } from "./history.js";
+import type { ApplyOptions, WorkspaceOptions } from "./options.js";
+import { type Job, outcomeOfError, runPipeline } from "./pipeline.js";
+import { openWorkspace } from "./workspace.js";
+
+/** A patch as text, as the bytes of that text, or parsed. */
+export type PatchInput = string | Uint8Array | Patch;
+
+export function draftOf(input: PatchInput): Job["draft"] {
+  let patch = typeof input === "string" || input instanceof Uint8Array ? undefined : input;
+  return (workspace) => {
+    patch ??= unwrap(parsePatch(input as string | Uint8Array, workspace));
+    return draftPatch(patch, workspace);
+  };
+}
+
+export function runJob(draft: Job["draft"], options: ApplyOptions): Promise<Outcome> {
+  return runPipeline(
+    { draft, committed: async (plan) => (options.history ? new History().record(plan) : {}) },
+    options,
+  );
+}
+
+/** Applies a patch as one transaction. Whatever is wrong with the patch or the files is in the outcome: it does not throw. */
+export function applyPatch(patch: PatchInput, options: ApplyOptions = {}): Promise<Outcome> {
+  return runJob(draftOf(patch), options);
+}
+
+/** Takes back the workspace's last recorded patch, or the one with this `id`, unless that would discard a later edit. */
+export function undo(options: ApplyOptions & { readonly id?: string | undefined } = {}): Promise<Outcome> {
+  const history = new History();
+  let id = options.id;
+  const job: Job = {
+    draft(workspace) {
+      const entry = history.find(workspace.cwd, id);
+      id = entry.id;
+      return draftInverse(entry.inverse, workspace);
+    },
+    async committed() {
+      history.forget(id as string);
+      return {};
+    },
+  };
+  return runPipeline(job, options);
+}
+
+/** The workspace's recorded patches, newest first. Throws `PatchError` if it is not a folder. */
+export async function listHistory(options: WorkspaceOptions = {}): Promise<HistoryEntry[]> {
+  return new History().list((await openWorkspace(options)).cwd);
+}
+
+/** Rolls back every interrupted patch in the workspace and its other roots. The notes say what was done. */
+export async function recover(options: WorkspaceOptions & Pick<ApplyOptions, "signal"> = {}): Promise<Outcome> {
+  try {
+    const { fs, ruleset } = await openWorkspace(options);
+    const recovery = new Recovery({ fs, signal: options.signal });
+    await recovery.recoverTree(ruleset.roots);
+    return { status: "applied", ...EMPTY_OUTCOME, notes: recovery.notes };
+  } catch (error) {
+    return outcomeOfError(error);
+  }
+}

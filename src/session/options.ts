@@ -1,0 +1,58 @@
+import type { FileSystem } from "../fs/port.js";
+import type { Grant, Policy } from "../policy/policy.js";
+import type { ApprovalRequest } from "../report/outcome.js";
+
+/** Where patches apply, and under which rules. */
+export interface WorkspaceOptions {
+  /** The workspace. By default the current folder, or "/" with a storage of your own. */
+  readonly cwd?: string | undefined;
+  /** The storage. By default the disk. */
+  readonly fs?: FileSystem | undefined;
+  readonly policy?: Policy | undefined;
+  /** A trusted policy file on the disk. `policy` overrides its keys, and adds to its lists. */
+  readonly policyFile?: string | undefined;
+  /** Allows only exact matches, in order, in forced places. */
+  readonly strict?: boolean | undefined;
+  /** The encoding of new files, and of those that have no BOM and are not plainly UTF-8. */
+  readonly encoding?: string | undefined;
+  /** Asks a person. Without one, an ask ends with the status "ask". */
+  readonly approver?: Approver | undefined;
+  /** Keeps the approvals that are given with `remember`. */
+  readonly grants?: GrantStore | undefined;
+  /** Records applied patches in the user's state folder, for `undo`. */
+  readonly history?: boolean | undefined;
+}
+
+/** What can differ from one patch to the next. */
+export interface CallOptions {
+  readonly dryRun?: boolean | undefined;
+  /** Answers yes to any ask. It never answers a reject. */
+  readonly yes?: boolean | undefined;
+  /** Applies the patch only if it gives exactly this plan, and answers that plan's ask. */
+  readonly approvedPlan?: string | undefined;
+  /** An `AbortSignal`. A commit that has begun to swap files finishes. */
+  readonly signal?: { readonly aborted: boolean } | undefined;
+  readonly onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+export interface ApplyOptions extends WorkspaceOptions, CallOptions {}
+
+export interface Progress {
+  readonly stage: "plan" | "write";
+  readonly done: number;
+  readonly total: number;
+}
+
+export type Answer =
+  | boolean
+  /** `remember` grants these permissions on these paths from now on. */
+  | { readonly approved: true; readonly remember?: boolean }
+  /** The model is told the `reason`. */
+  | { readonly approved: false; readonly reason?: string };
+
+export type Approver = (request: ApprovalRequest) => Answer | Promise<Answer>;
+
+export interface GrantStore {
+  list(): readonly Grant[] | Promise<readonly Grant[]>;
+  add(grants: readonly Grant[]): void | Promise<void>;
+}

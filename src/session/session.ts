@@ -1,0 +1,148 @@
+import { resolve } from "node:path";
+import { realPath, shownPath } from "../fs/paths.js";
+import { readContent } from "../plan/content.js";
+import { draftInverse, type Inverse, invert } from "../plan/inverse.js";
+import type { Plan } from "../plan/plan.js";
+import { PatchError } from "../problem.js";
+import type { FileReport, Outcome } from "../report/outcome.js";
+import { BOM, textOf } from "../text/encoding.js";
+import { draftOf, type PatchInput } from "./apply.js";
+import { grantsInMemory } from "./grants.js";
+import { History } from "./history.js";
+import { NetChanges } from "./net-changes.js";
+import type { CallOptions, WorkspaceOptions } from "./options.js";
+import { type Job, runPipeline } from "./pipeline.js";
+import { Reads } from "./reads.js";
+import { openWorkspace } from "./workspace.js";
+
+export interface SessionOptions extends WorkspaceOptions {
+  /** False where the agent's reads cannot be seen. The strict level then asks for approval instead of for a read. */
+  readonly tracksReads?: boolean | undefined;
+}
+
+export type FileEvent =
+  | { readonly type: "added" | "changed" | "deleted"; readonly path: string }
+  | { readonly type: "moved"; readonly path: string; readonly from: string };
+
+/** One agent's work in one workspace. Its calls run one at a time, in the order in which they were made. */
+export class Session {
+  private readonly options: SessionOptions;
+  private readonly reads = new Reads();
+  private readonly net = new NetChanges();
+  private readonly done: { inverse: Inverse | undefined; historyId: string | undefined }[] = [];
+  private readonly listeners = new Set<(event: FileEvent) => unknown>();
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(options: SessionOptions) {
+    const cwd = options.fs ? options.cwd : resolve(options.cwd ?? ".");
+    this.options = { ...options, cwd, grants: options.grants ?? grantsInMemory() };
+  }
+
+  apply(patch: PatchInput, options: CallOptions = {}): Promise<Outcome> {
+    return this.change(draftOf(patch), options);
+  }
+
+  /** Takes back this session's last patch. Call it again for the one before. */
+  undo(options: CallOptions = {}): Promise<Outcome> {
+    const job: Job = {
+      draft: (workspace) => {
+        const { inverse } = this.done.at(-1) ?? {};
+        if (inverse) return draftInverse(inverse, workspace);
+        const message =
+          this.done.length > 0
+            ? "the last patch dropped a file too large to keep"
+            : "this session has no patch to undo";
+        throw new PatchError({ code: "nothing-to-undo", message });
+      },
+      // Undo compares the files with what the patch left, which is stronger than a read.
+      staleReads: () => [],
+      committed: async (plan) => {
+        const historyId = this.done.pop()?.historyId;
+        if (historyId !== undefined) new History().forget(historyId);
+        this.follow(plan);
+        return {};
+      },
+    };
+    return this.run(job, options);
+  }
+
+  /** Returns a file's text, and records that the agent has seen it. It applies no policy. Throws if there is no such file. */
+  read(path: string): Promise<string> {
+    return this.enqueue(async () => {
+      const { fs, cwd, limits, codec } = await openWorkspace(this.options);
+      const canonical = await realPath(fs, resolve(cwd, path));
+      const entry = await fs.stat(canonical);
+      const content = entry && (await readContent(fs, canonical, entry, limits.fileBytes));
+      if (content?.kind !== "file") {
+        const code = !entry ? "file-not-found" : content ? "too-large" : "not-a-file";
+        throw new PatchError({ code, path, message: `${shownPath(cwd, canonical)} is not a file that can be read` });
+      }
+      this.reads.record(canonical, content);
+      const text = textOf(content.bytes, codec);
+      return text.startsWith(BOM) ? text.slice(1) : text;
+    });
+  }
+
+  /** The net effect of all its patches inside the workspace, as a diff that `git apply` takes. It hides nothing. */
+  diff(): Promise<string> {
+    return this.enqueue(async () =>
+      this.net
+        .pairs()
+        .map((await import("../report/git-diff.js")).gitDiff)
+        .join(""),
+    );
+  }
+
+  /** Calls `listener` for each file after a commit. Returns the function that stops that. */
+  subscribe(listener: (event: FileEvent) => unknown): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  private change(draft: Job["draft"], options: CallOptions): Promise<Outcome> {
+    const job: Job = {
+      draft,
+      staleReads:
+        this.options.tracksReads === false ? undefined : (plan, workspace) => this.reads.problems(plan, workspace),
+      committed: async (plan) => {
+        const inverse = invert(plan);
+        const recorded = this.options.history ? new History().record(plan, inverse) : {};
+        this.done.push({ inverse, historyId: recorded.historyId });
+        this.follow(plan);
+        return recorded;
+      },
+    };
+    return this.run(job, options);
+  }
+
+  private follow(plan: Plan): void {
+    this.reads.follow(plan);
+    this.net.follow(plan);
+  }
+
+  private run(job: Job, options: CallOptions): Promise<Outcome> {
+    return this.enqueue(async () => {
+      const outcome = await runPipeline(job, { ...this.options, ...options });
+      if (outcome.status === "applied") for (const file of outcome.files) this.emit(eventFor(file));
+      return outcome;
+    });
+  }
+
+  private emit(event: FileEvent): void {
+    // The commit stands whatever a listener does, so neither a throw nor a rejection goes anywhere.
+    for (const listener of this.listeners) (async () => listener(event))().catch(() => {});
+  }
+
+  private enqueue<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.queue.then(work);
+    this.queue = result.catch(() => {});
+    return result;
+  }
+}
+
+function eventFor({ kind, path, from }: FileReport): FileEvent {
+  if (from !== undefined) return { type: "moved", path, from };
+  return { type: kind === "new" ? "added" : kind === "deleted" ? "deleted" : "changed", path };
+}
+
+export const createSession = (options: SessionOptions = {}): Session => new Session(options);
