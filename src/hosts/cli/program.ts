@@ -7,6 +7,9 @@ import { fileLine, formatJson, formatOutcome, noteLine, textOfLines } from "../.
 import { listHistory, recover, undo } from "../../session/apply.js";
 import { outcomeOfError } from "../../session/pipeline.js";
 import { VERSION } from "../../version.generated.js";
+import type { Action } from "./action.js";
+import { addAgentCommands } from "./agent-commands.js";
+import { addConvertCommands } from "./convert-commands.js";
 import { applyCommand, deferSignals, EXIT_USAGE, exitCodeOf, type Flags, optionsOf, runCommand } from "./run.js";
 import { isTerminal, write } from "./stdio.js";
 
@@ -28,7 +31,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
   let exitCode = 0;
   const program = new Command("patchgate");
   /** Options may stand before or after a command's name, so all of them belong to the program. */
-  const action = (run: (flags: Flags, argument: string | undefined) => Promise<number>) =>
+  const action: Action = (run) =>
     async function (this: Command) {
       exitCode = await run(this.optsWithGlobals(), this.args[0]);
     };
@@ -81,6 +84,8 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .command("recover")
     .description("roll back interrupted patches in the workspace")
     .action(action(recoverCommand));
+  addConvertCommands(program, action);
+  addAgentCommands(program, action);
 
   try {
     await program.parseAsync(args, { from: "user" });
