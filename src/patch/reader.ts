@@ -122,7 +122,10 @@ export class PatchReader {
     const before = [...this.leadIn, ...this.outline.slice(0, index).map((line) => line.sketch)];
     const found = this.outline[index] ?? next;
     const begun = before.some((sketch) => sketch.includes(BEGIN));
-    if (!begun && !found?.sketch.includes("***")) return notAPatch(this.opening, found?.number ?? 1);
+    if (!begun && !found?.sketch.includes("***")) {
+      // Only the lines up to the fault count, so that the answer is the same however a stream was split.
+      return notAPatch(this.opening.split("\n", found?.number).join("\n"), found?.number ?? 1);
+    }
     return found ? syntaxError(before, found, found === next ? 0 : column) : cutOff(this.lineCount);
   }
 

@@ -63,7 +63,8 @@ function shiftsFor(lines: readonly ChunkLine[], samples: readonly Sample[]): Shi
   const columns = (indent: string, tab: number) => indent.replaceAll("\t", " ".repeat(tab)).length;
   const shifts: Shift[] = [];
 
-  if (patchTabs === fileTabs || file === "" || written.every((indent) => indent === "")) {
+  // With no indented old line to compare, the file's tabs must not be put before the patch's spaces.
+  if (patchTabs === fileTabs || patch !== "" || written.every((indent) => indent === "")) {
     const extra = Math.abs(file.length - patch.length);
     const surplus = patch.slice(0, extra);
     if (file.endsWith(patch)) shifts.push((indent) => file.slice(0, extra) + indent);

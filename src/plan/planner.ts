@@ -1,5 +1,5 @@
 import { basename, dirname, isAbsolute, resolve } from "node:path";
-import { shownPath } from "../fs/paths.js";
+import { foldedName, shownPath } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
 import { type Limits, pastLimit } from "../limits.js";
 import type { AddFile, Operation, Patch, UpdateFile } from "../patch/patch.js";
@@ -138,8 +138,8 @@ class Planner {
     // Taken away first, so that "a" can move to "a/b".
     this.overlay.set(source, undefined);
     let destination = await this.open(to, "move");
-    const name = basename(to);
-    if (destination === source && name !== basename(source.path) && name !== basename(from) && !name.includes("\\")) {
+    const [name, oldName] = [basename(to), basename(source.path)];
+    if (destination === source && name !== oldName && foldedName(name) === foldedName(oldName)) {
       destination = this.overlay.respell(source, name);
     }
     if (version.content.kind === "link" && destination !== source) {

@@ -1,0 +1,135 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { createPatchStream, parsePatch, printPatch } from "../../src/index.js";
+import { Assembler } from "../../src/patch/assemble.js";
+import { patchGrammar, read } from "../../src/patch/grammar.js";
+import { sentences, sloppyPatches } from "../../src/testing/index.js";
+import { derivations } from "../../src/testing/sentences.js";
+import { lineTexts } from "../../src/testing/trees.js";
+import { scenarios } from "../../src/testing/valid.js";
+import { property } from "../support/fuzz.js";
+
+const LINES = [
+  ...["*** Begin Patch", "*** End Patch", " *** End Patch", "*** End Patch ***", "*** End Patch x", "*** End of File"],
+  ...["*** Add File: a", " *** Add File: a", "\t*** Delete File: a", "*** Delete File: b ***", "*** Add File:"],
+  ...["*** Update File: a", " *** Update File: a", "*** Move to: b", "*** Environment ID: e", "*** other", "***"],
+  ...["@@", "@@", "@@ a", "@@a", "@@ -1,0 +2 @@", "+a", "+", "-a", " a", " ", "", "\r", "\t", "a"],
+  ...["\\ No newline at end of file", "\\ Ends with CRLF", "\\ other"],
+];
+const line = fc.constantFrom(...LINES);
+
+/** Any lines in any order, mostly inside an envelope so that the parser gets far. */
+const soup = fc
+  .tuple(
+    fc.constantFrom(
+      "",
+      "*** Begin Patch\n",
+      "*** Begin Patch\n*** Update File: a\n",
+      "*** Begin Patch\n*** Add File: a\n",
+    ),
+    fc.array(line, { maxLength: 7 }),
+    fc.constantFrom("\n*** End Patch\n", "\n*** End Patch", "\n"),
+  )
+  .map(([head, lines, tail]) => head + lines.join("\n") + tail);
+
+const mutated = fc
+  .tuple(sentences(), fc.nat(), fc.nat(1), fc.array(line, { maxLength: 1 }))
+  .map(([text, at, drop, put]) => {
+    const lines = text.split("\n");
+    return lines.toSpliced(at % lines.length, drop, ...put).join("\n");
+  });
+
+const texts = fc.oneof({ weight: 6, arbitrary: soup }, sentences(), mutated);
+
+const withoutLines = (operations) =>
+  JSON.parse(JSON.stringify(operations, (key, value) => (key === "patchLine" || key === "start" ? undefined : value)));
+
+test("the sentence generator reaches every rule and alternative of the grammar", () => {
+  const { arbitrary, choices } = derivations();
+  const samples = fc.sample(arbitrary, { seed: 1, numRuns: 10_000 });
+  const reached = new Set(samples.flatMap((sample) => sample.choices));
+  expect([...Object.keys(patchGrammar().rules), ...choices].filter((choice) => !reached.has(choice))).toEqual([]);
+  expect(samples.slice(0, 1000).filter(({ text }) => parsePatch(text).ok).length).toBeGreaterThan(250);
+});
+
+property(
+  "any string or bytes parse or give a located problem",
+  [fc.oneof({ weight: 20, arbitrary: soup }, mutated, fc.string({ unit: "binary" }), fc.uint8Array())],
+  async (input) => {
+    const result = parsePatch(input);
+    if (result.ok || result.problems[0].code === "encoding") return;
+    const [{ line, column, message, help }] = result.problems;
+    expect(line >= 1 && line <= Buffer.from(input).toString().split("\n").length && column >= 1).toBe(true);
+    expect(`${message} ${help}`).not.toMatch(/undefined|Expected /);
+  },
+  20,
+);
+
+/** The grammar on the whole text at once, with no outline and no pieces. */
+function parseDirectly(text) {
+  const reading = read(text);
+  if (!reading.ok) return undefined;
+  const operations = [];
+  const assembler = new Assembler((operation) => operations.push(operation));
+  for (const [index, content] of text.slice(0, -1).split("\n").entries()) {
+    if (reading.markers.has(index)) assembler.marker(reading.markers.get(index), content);
+    else assembler.body(`${content}\n`, index + 1);
+  }
+  assembler.closeSection();
+  return operations;
+}
+
+property(
+  "reading outlines piece by piece agrees with the grammar on the whole text",
+  [texts],
+  async (text) => expect(parsePatch(text).value?.operations).toEqual(parseDirectly(text.replace(/(?<!\n)$/, "\n"))),
+  2,
+);
+
+property(
+  "a stream split anywhere agrees with the whole",
+  [
+    fc.oneof(
+      texts,
+      sloppyPatches().map(({ patch }) => patch),
+    ),
+    fc.array(fc.nat(40)),
+  ],
+  async (text, sizes) => {
+    const stream = createPatchStream();
+    const seen = [];
+    let at = 0;
+    for (const size of [...sizes, text.length]) {
+      seen.push(...(stream.push(text.slice(at, at + size)).value ?? []));
+      at += size;
+    }
+    const whole = parsePatch(text);
+    expect(stream.end()).toEqual(whole);
+    if (whole.ok) expect(seen).toEqual(whole.value.operations.slice(0, seen.length));
+  },
+);
+
+property(
+  "what was parsed prints and parses to the same patch",
+  [texts],
+  async (text) => {
+    const { ok, value } = parsePatch(text);
+    if (ok)
+      expect(withoutLines(parsePatch(printPatch(value)).value?.operations)).toEqual(withoutLines(value.operations));
+  },
+  2,
+);
+
+property("print then parse is the identity", [scenarios({})], async ({ operations }) => {
+  const patch = withoutLines(operations.map(({ text, ...operation }) => operation));
+  expect(withoutLines(parsePatch(printPatch({ operations: patch })).value.operations)).toEqual(patch);
+});
+
+const anyContent = fc
+  .array(fc.oneof(lineTexts(), fc.constantFrom("\n", "\r", "\r\n", " ")))
+  .map((parts) => parts.join(""));
+
+property("an added file keeps any content through print and parse", [anyContent], async (content) => {
+  const operations = [{ kind: "add", path: "a", content }];
+  expect(parsePatch(printPatch({ operations })).value).toEqual({ operations });
+});

@@ -1,0 +1,39 @@
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { MemoryFileSystem } from "../../src/index.js";
+
+const { FUZZ_SEED, FUZZ_RUNS, FUZZ_PATH } = process.env;
+
+/** Tests a property: seeded and quick by default, and long under `npm run fuzz`. `weight` scales the number of runs. */
+export function property(name, arbitraries, check, weight = 1) {
+  const run = async (...values) => {
+    await check(...values);
+  };
+  const seed = Number(FUZZ_SEED ?? 1);
+  const numRuns = Math.ceil(Number(FUZZ_RUNS ?? 400) * weight);
+  test(name, FUZZ_RUNS ? { timeout: 0 } : {}, async () => {
+    const details = await fc.check(fc.asyncProperty(...arbitraries, run), { seed, numRuns, path: FUZZ_PATH ?? "" });
+    const replay = `FUZZ_SEED=${seed} FUZZ_PATH=${details.counterexamplePath} npm run fuzz -- -t '${name}'`;
+    const failure = `${fc.defaultReportMessage(details)}\n${details.errorInstance}\nReplay: ${replay}`;
+    expect(details.failed, failure).toBe(false);
+  });
+}
+
+export const CWD = "/home/ws";
+
+export function memoryWorkspace(tree) {
+  const entries = Object.entries(tree).map(([path, entry]) => [join(CWD, path), entry]);
+  return { cwd: CWD, fs: new MemoryFileSystem({ [CWD]: { folder: true }, ...Object.fromEntries(entries) }) };
+}
+
+/** The files and links under a folder of any storage, by relative path. */
+export function filesIn(fs, folder, prefix = "", tree = {}) {
+  for (const name of fs.list(folder)) {
+    const path = join(folder, name);
+    const { kind } = fs.stat(path);
+    if (kind === "folder") filesIn(fs, path, `${prefix}${name}/`, tree);
+    else tree[prefix + name] = kind === "link" ? { symlink: fs.readLink(path) } : fs.read(path).toString();
+  }
+  return tree;
+}
