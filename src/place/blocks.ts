@@ -1,6 +1,8 @@
 // Indentation is the only structure that placement sees, so it works alike for every language.
 import type { Lines } from "../text/lines.js";
 
+const CLOSER = /^\s*(?:[)\]}]|<\/|\/>|(?:end\w*|fi|done|esac)\b)/i;
+
 const depthOf = (file: Lines, line: number): number => file.textStart(line) - file.start(line);
 
 const firstCharacter = (file: Lines, line: number): string =>
@@ -17,7 +19,7 @@ export function opensBlock(file: Lines, line: number): boolean {
   return next < file.count && (depthOf(file, next) > depthOf(file, line) || firstCharacter(file, next) === "{");
 }
 
-/** The line that closes the block which the lines from `start` up to `end` open. It is sought no further than `limit`. */
+/** The last line of the block which the lines from `start` up to `end` open. It is sought no further than `limit`. */
 export function closingLine(file: Lines, start: number, end: number, limit: number): number {
   let depth = Number.POSITIVE_INFINITY;
   for (let line = start; line < end; line++) if (!file.isBlank(line)) depth = Math.min(depth, depthOf(file, line));
@@ -26,7 +28,8 @@ export function closingLine(file: Lines, start: number, end: number, limit: numb
     const here = depthOf(file, line);
     // "{" on its own line, and the ") {" after a long signature, still belong to the opening.
     const continues = here === depth && "{)".includes(firstCharacter(file, line)) && opensBlock(file, line);
-    if (here <= depth && !continues) break;
+    // Where only indentation ends a block, as in Python, the next line is no part of it.
+    if (here <= depth && !continues) return CLOSER.test(file.text(line)) ? line : line - 1;
   }
   return line;
 }

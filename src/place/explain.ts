@@ -18,6 +18,8 @@ export interface Audience {
 const MOST_FUZZY_SEARCHES = 10;
 const MOST_QUOTED_LINES = 12;
 
+export const NUL_HELP = "it holds NUL bytes, so it is binary, or UTF-16 without a BOM, which needs --encoding utf-16le";
+
 /** Puts misses into words that let a model mend them all in one retry. */
 export function explain(search: Search, misses: readonly Miss[], audience: Audience): Problem[] {
   const { path } = audience;
@@ -132,10 +134,11 @@ function nearMiss(
   const { target } = miss;
   const start = mostAgreeingStart(search, target, miss.cursor) ?? (fuzzy ? alikeStart(file, target) : undefined);
   if (start === undefined) {
+    const help = file.bytes.includes(0) ? NUL_HELP : "reread the file and copy its lines exactly";
     const first = target.old.find((line) => line.text.trim() !== "") ?? target.old[0];
     return {
       evidence: [`not in the file | ${clip(first?.text ?? "")}`],
-      help: "reread the file and copy its lines exactly",
+      help,
     };
   }
 

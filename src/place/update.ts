@@ -4,7 +4,7 @@ import { PatchError } from "../problem.js";
 import { BOM, type Codec, codecOf, decodeExactly, encodeExactly, utf8BomLength } from "../text/encoding.js";
 import { Lines } from "../text/lines.js";
 import { applySplices, type Splice } from "../text/splice.js";
-import { type Audience, explain } from "./explain.js";
+import { type Audience, explain, NUL_HELP } from "./explain.js";
 import { place } from "./place.js";
 import { reindent } from "./reindent.js";
 import { Search } from "./search.js";
@@ -48,6 +48,10 @@ export function updateBytes(before: Buffer, chunks: readonly Chunk[], options: U
       message: `${path} is not UTF-8, and the patch has text for it that is not ASCII`,
       help: "name the file's encoding with --encoding (such as windows-1252), or keep the chunks to ASCII lines",
     });
+  }
+  // Context that matches shows that the file is text. A bare insertion shows nothing.
+  if (chunks.some((chunk) => chunk.lines.every((line) => line.kind === "added")) && before.includes(0)) {
+    throw new PatchError({ code: "encoding", path, message: `${path} may not be text`, help: NUL_HELP });
   }
   return updateUtf8(before, chunks, options);
 }
