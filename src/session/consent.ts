@@ -75,7 +75,7 @@ export async function ask(
     const rewrite = findings.some(({ rule }) => rule === "overwrite")
       ? 'to replace a file on purpose, put "*** Delete File: PATH" before the Add or Move; otherwise '
       : "";
-    const help = `${rewrite}ask the user, who can approve it as plan ${id}`;
+    const help = `${rewrite}ask the user, who can allow exactly this plan with: patchgate --approve ${id}`;
     const problems: Problem[] = [
       { code: "needs-approval", message: "this patch needs approval", evidence: findingLines(findings), help },
     ];

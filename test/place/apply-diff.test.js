@@ -1,0 +1,33 @@
+import { applyDiff as sdkApplyDiff } from "@openai/agents-core";
+import { expect, test } from "vitest";
+import { applyDiff, PatchError } from "../../src/index.js";
+
+test.each([
+  ["a\nb\nc\n", "@@\n a\n-b\n+B\n"],
+  ["a\nb", " a\n-b\n+B"],
+  ["a\r\nb\r\n", "@@ a\n+new\n"],
+  ["a\nb\n", "@@\n b\n+c\n*** End of File\n*** End Patch\n"],
+  ["a\n", ""],
+  ["", "+one\n+\n+two\n", "create"],
+  ["", "", "create"],
+])("applyDiff(%j, %j) agrees with the Agents SDK", (...args) => {
+  expect(applyDiff(...args)).toBe(sdkApplyDiff(...args));
+});
+
+test.each([
+  ["x\ny\nx\n", "@@\n-x\n+z\n", /lines 1 and 3/],
+  ["limit = 5\n", "@@\n-limit = 3\n+z\n", /patch line 2 expects/],
+  ["a\n", "@@\n-a\n+b\n*** Delete File: other\n", /file header/],
+  ["a\n\ud800", "@@\n-a\n+b\n", /surrogate/],
+])("applyDiff(%j, %j) throws rather than guess", (text, diff, message) => {
+  expect(() => applyDiff(text, diff)).toThrow(PatchError);
+  expect(() => applyDiff(text, diff)).toThrow(message);
+});
+
+test("a long run of equal context in a long run of equal lines is placed, and a near miss of it explained", () => {
+  const text = `${"same\n".repeat(100_000)}last\n`;
+  const context = " same\n".repeat(500);
+  expect(applyDiff(text, `@@\n${context}-last\n+end\n`)).toBe(text.replace("last", "end"));
+  expect(() => applyDiff(text, `@@\n${context}-lost\n+end\n`)).toThrow(/does not match/);
+  expect(() => applyDiff(text, `@@\n${context}-same\n+end\n`)).toThrow(/and 99492 more/);
+});

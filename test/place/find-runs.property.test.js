@@ -1,0 +1,29 @@
+import fc from "fast-check";
+import { expect } from "vitest";
+import { findRuns } from "../../src/place/find-runs.js";
+import { Lines, splitLines } from "../../src/text/lines.js";
+import { property } from "../support/fuzz.js";
+
+const patterns = fc.array(fc.array(fc.integer({ min: 1, max: 3 }), { minLength: 1, maxLength: 5 }));
+
+property(
+  "the one-pass search finds what trying every place finds",
+  [patterns, fc.array(fc.nat(3), { size: "medium" })],
+  (all, ids) => {
+    const naive = all.map((pattern) =>
+      [...ids.keys()].filter((start) => pattern.every((id, at) => ids[start + at] === id)),
+    );
+    expect(findRuns(all, Int32Array.from(ids))).toEqual(naive);
+  },
+);
+
+const texts = fc.string({ unit: fc.constantFrom("a", "é", "\t", "\0", "\x0e", "\n", "\r"), size: "medium" });
+
+property("the index of bytes finds the lines that splitting the text finds", [texts], (text) => {
+  const lines = new Lines(Buffer.from(text));
+  const indexed = Array.from({ length: lines.count }, (_, line) => ({
+    text: lines.text(line),
+    ending: lines.ending(line),
+  }));
+  expect(indexed).toEqual(splitLines(text));
+});
