@@ -12,7 +12,7 @@ const node = (args, options) => execFileSync(process.execPath, args, { stdio: "i
 
 fs.rmSync("dist", { recursive: true, force: true });
 node(["node_modules/typescript/bin/tsc"]);
-fs.rmSync("dist/lib/hosts/cli", { recursive: true });
+for (const bundled of ["cli", "mcp"]) fs.rmSync(`dist/lib/hosts/${bundled}`, { recursive: true });
 fs.writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 fs.writeFileSync("dist/lib/package.json", '{ "type": "module" }\n');
 
@@ -22,7 +22,7 @@ const { metafile } = buildSync({
   entryPoints: ["src/hosts/cli/main.ts"],
   outfile: "dist/bundle.js",
   // Rarely needed, so they are required when used instead of read at every start.
-  external: ["iconv-lite", "vscode-jsonrpc"],
+  external: ["iconv-lite", "vscode-jsonrpc", "*/mcp-sdk.js"],
   mainFields: ["module", "main"],
   supported: { "dynamic-import": false },
   minifySyntax: true,
@@ -31,6 +31,16 @@ const { metafile } = buildSync({
 });
 if (/\P{ASCII}/u.test(fs.readFileSync("dist/bundle.js", "utf8")))
   throw new Error("the launcher reads the bundle as ASCII");
+
+// Installed, the MCP SDK is 22 MB. The part that the server uses is far smaller.
+const mcpSdk = buildSync({
+  ...common,
+  entryPoints: ["src/hosts/mcp/mcp-sdk.ts"],
+  outfile: "dist/mcp-sdk.js",
+  minify: true,
+  keepNames: true,
+  metafile: true,
+});
 
 for (const [name, command] of [
   ["cli", "patchgate"],
@@ -41,8 +51,15 @@ for (const [name, command] of [
   fs.chmodSync(`dist/${name}.js`, 0o755);
 }
 
-writeLicences(Object.keys(metafile.inputs));
+const mcpInputs = Object.keys(mcpSdk.metafile.inputs);
+writeLicences([...Object.keys(metafile.inputs), ...mcpInputs, ...mcpInputs.flatMap(packagesInlinedIn)]);
 writeCodeCache();
+
+/** The MCP SDK's files hold copies of other packages, each under a comment that names it. */
+function packagesInlinedIn(input) {
+  const regions = fs.readFileSync(input, "utf8").matchAll(/^\/\/#region .*\/(node_modules\/.*)/gm);
+  return [...regions].map(([, path]) => path);
+}
 
 function writeLicences(inputs) {
   const packages = new Set(inputs.flatMap((input) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []));

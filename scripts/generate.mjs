@@ -23,3 +23,8 @@ write(
   "package.json",
   `export const VERSION: string = "${JSON.parse(read("package.json")).version}";`,
 );
+write(
+  "src/hosts/agents/lark.generated.ts",
+  "grammar/patch.lark",
+  `export const LARK_GRAMMAR: string = ${JSON.stringify(read("grammar/patch.lark").replace(/^\/\/.*\n/gm, ""))};`,
+);

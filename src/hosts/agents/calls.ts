@@ -1,0 +1,42 @@
+// Turns what a model sent into a patch. Nothing else is ever taken from it.
+import * as v from "valibot";
+import type { Operation } from "../../patch/patch.js";
+import { parseSection } from "../../patch/section.js";
+import { type Failure, fail, type Result, succeed } from "../../problem.js";
+import { EMPTY_OUTCOME, type Outcome } from "../../report/outcome.js";
+
+// Strict, because ignoring a key such as "dryRun" would write what the model did not mean to.
+const ARGUMENTS = v.strictObject({ patch: v.string() });
+
+const path = v.string();
+const destination = v.nullish(path);
+const FILE_OPERATION = v.variant("type", [
+  v.object({ type: v.literal("create_file"), path, diff: v.string() }),
+  v.object({ type: v.literal("delete_file"), path }),
+  // The wire says move_to, and the Agents SDK moveTo.
+  v.object({ type: v.literal("update_file"), path, diff: v.string(), move_to: destination, moveTo: destination }),
+]);
+
+export const refusal = ({ problems }: Failure): Outcome => ({ status: "refused", ...EMPTY_OUTCOME, problems });
+
+/** The patch text in the arguments of the function form. */
+export function patchInArguments(value: unknown): Result<string> {
+  if (v.is(ARGUMENTS, value)) return succeed(value.patch);
+  return fail({ code: "syntax", message: 'the arguments must be a JSON object with one key, the string "patch"' });
+}
+
+/** One `operation` of OpenAI's built-in tool. */
+export function parseFileOperation(value: unknown): Result<Operation> {
+  if (!v.is(FILE_OPERATION, value)) {
+    const message =
+      "an operation must be create_file or update_file with a path and a diff, or delete_file with a path";
+    return fail({ code: "syntax", message });
+  }
+  const { path } = value;
+  if (value.type === "delete_file") return succeed({ kind: "delete", path });
+  const moveTo = value.type === "update_file" ? (value.move_to ?? value.moveTo ?? undefined) : undefined;
+  const kind = value.type === "create_file" ? "add" : "update";
+  const parsed = parseSection(moveTo === undefined ? { kind, path } : { kind: "update", path, moveTo }, value.diff);
+  if (parsed.ok) return parsed;
+  return { ok: false, problems: parsed.problems.map((it) => ({ ...it, path, message: `${path}: ${it.message}` })) };
+}

@@ -1,0 +1,109 @@
+import { sha256 } from "../../plan/content.js";
+import type { Result } from "../../problem.js";
+import type { ApprovalRequest, Outcome } from "../../report/outcome.js";
+import type { PatchInput } from "../../session/apply.js";
+import type { CallOptions } from "../../session/options.js";
+import { createSession, Session, type SessionOptions } from "../../session/session.js";
+import { catchAsk, questionText, Waiting } from "./asks.js";
+import { refusal } from "./calls.js";
+
+/** Where an adapter applies patches: a session of yours, or the options for one of its own. */
+export type Target = Session | SessionOptions;
+
+/** Short strings by key. A `Map` will do, and any method may return a promise. */
+export interface PlanStore {
+  get(key: string): string | null | undefined | Promise<string | null | undefined>;
+  set(key: string, value: string): unknown;
+  delete(key: string): unknown;
+}
+
+export interface AdapterOptions {
+  /** Remembers which plan each paused call showed. Needed only if another tool object or process resumes the run. */
+  readonly shownPlans?: PlanStore | undefined;
+}
+
+/** What to show the person. `text` is all of it, escaped. */
+export interface Question extends ApprovalRequest {
+  readonly text: string;
+}
+
+interface Shown {
+  readonly callId: string;
+  readonly planId: string;
+}
+
+export interface Call {
+  /** Whatever tells this call from others both when it is asked about and when it runs. */
+  readonly identity: readonly unknown[];
+  readonly patch: Result<PatchInput>;
+}
+
+/** Nobody can record reads in a session that only the adapter holds. */
+export const sessionOf = (target: Target): Session =>
+  target instanceof Session ? target : createSession({ tracksReads: false, ...target });
+
+/**
+ * Joins an SDK's two steps, "does this call need approval?" and "run it", by the id of the plan that was shown.
+ * An ask is answered only if the first step recorded a plan, and the SDK confirms that this call was approved.
+ */
+export class Gate {
+  private readonly session: Session;
+  private readonly hasApprover: boolean;
+  private readonly shownPlans: PlanStore;
+  private readonly requests = new Waiting<ApprovalRequest>();
+  /** Calls that stopped needing approval while their request was being made, and so have already run. */
+  private readonly finished = new Waiting<Outcome>();
+
+  constructor(target: Target, { shownPlans = new Waiting<string>() }: AdapterOptions) {
+    this.session = sessionOf(target);
+    this.hasApprover = !(target instanceof Session) && target.approver !== undefined;
+    this.shownPlans = shownPlans;
+  }
+
+  async needsApproval(call: Call, callId: string): Promise<boolean> {
+    const { patch } = call;
+    if (this.hasApprover || !patch.ok) return false;
+    // A resumed run may ask again. The person may still be looking at the first plan, so no other replaces it.
+    if ((await this.shown(call))?.callId === callId) return true;
+    if ((await this.session.apply(patch.value, { dryRun: true })).verdict !== "ask") return false;
+
+    const { outcome, request } = await catchAsk((options) => this.session.apply(patch.value, options));
+    if (!request) {
+      this.finished.set(keyOf(call), outcome);
+      return false;
+    }
+    this.requests.set(callId, request);
+    await this.shownPlans.set(keyOf(call), JSON.stringify({ callId, planId: request.planId } satisfies Shown));
+    return true;
+  }
+
+  question(callId: string): Question | undefined {
+    const request = this.requests.get(callId);
+    return request && { ...request, text: questionText(request) };
+  }
+
+  async wasShown(call: Call): Promise<boolean> {
+    return (await this.shown(call)) !== undefined;
+  }
+
+  async run(call: Call, isApproved: (callId: string) => boolean, signal?: CallOptions["signal"]): Promise<Outcome> {
+    if (!call.patch.ok) return refusal(call.patch);
+    const key = keyOf(call);
+    const finished = this.finished.get(key);
+    this.finished.delete(key);
+    if (finished) return finished;
+
+    const shown = await this.shown(call);
+    if (!shown || !isApproved(shown.callId)) return this.session.apply(call.patch.value, { signal });
+    this.requests.delete(shown.callId);
+    await this.shownPlans.delete(key);
+    return this.session.apply(call.patch.value, { signal, approvedPlan: shown.planId });
+  }
+
+  private async shown(call: Call): Promise<Shown | undefined> {
+    const record = await this.shownPlans.get(keyOf(call));
+    return record ? JSON.parse(record) : undefined;
+  }
+}
+
+const keyOf = ({ identity }: Call): string => sha256(JSON.stringify(identity));
