@@ -1,7 +1,6 @@
 // Vercel's AI SDK. Its types are restated as far as they are used, so that ours resolve without it.
 import type { Outcome } from "../report/outcome.js";
 import { formatOutcome } from "../report/text.js";
-import { unknownApproval } from "./agents/asks.js";
 import { patchInArguments } from "./agents/calls.js";
 import { type AdapterOptions, type Call, Gate, type Question, type Target } from "./agents/gate.js";
 import { argumentSchema, INSTRUCTIONS } from "./agents/tool-text.js";
@@ -43,7 +42,7 @@ export interface PatchTool {
   execute(input: Input, context: CallContext): Promise<Outcome>;
   toModelOutput(result: { readonly output: Outcome }): { type: "text" | "error-text"; value: string };
   /** What to show the person for a `tool-approval-request` part. */
-  question(part: { readonly toolCall: { readonly toolCallId: string } }): Question | undefined;
+  question(part: { readonly toolCall: { readonly toolCallId: string; readonly input: unknown } }): Question | undefined;
 }
 
 const inputSchema: InputSchema = {
@@ -67,20 +66,19 @@ export function patchTool(target: Target = {}, options: AdapterOptions = {}): Pa
     // The SDK asks again when it resumes, and takes a "no" then for a forged approval. `execute` judges it instead.
     needsApproval: async (input, context) =>
       isApproved(context) || gate.needsApproval(callOf(input, context), context.toolCallId),
-    async execute(input, context) {
-      const [call, approved] = [callOf(input, context), isApproved(context)];
-      if (approved && !(await gate.wasShown(call))) return unknownApproval();
-      return gate.run(call, () => approved, context.abortSignal);
+    execute(input, context) {
+      const answered = isApproved(context);
+      return gate.run({ ...callOf(input, context), answered }, () => answered, context.abortSignal);
     },
     toModelOutput: ({ output }) => ({
       type: output.status === "applied" ? "text" : "error-text",
       value: formatOutcome(output),
     }),
-    question: ({ toolCall }) => gate.question(toolCall.toolCallId),
+    question: ({ toolCall }) => gate.question(callOf(toolCall.input, toolCall)),
   };
 }
 
-function callOf(input: Input, { toolCallId }: CallContext): Call {
+function callOf(input: unknown, { toolCallId }: Pick<CallContext, "toolCallId">): Call {
   return { identity: [toolCallId, input], patch: patchInArguments(input) };
 }
 

@@ -1,7 +1,7 @@
 // OpenAI's Agents SDK. Its types are restated as far as they are used, so that ours resolve without it.
 import { succeed } from "../../problem.js";
 import { formatOutcome } from "../../report/text.js";
-import { parseFileOperation, patchInArguments } from "./calls.js";
+import { parseArguments, parseFileOperation, patchInArguments } from "./calls.js";
 import { type AdapterOptions, type Call, Gate, type Question, type Target } from "./gate.js";
 import { type argumentSchema, functionDefinition, TOOL_NAME } from "./tool-text.js";
 
@@ -70,6 +70,10 @@ function approvals(gate: Gate, callOf: (input: unknown) => Call): Approvals {
     name: TOOL_NAME,
     needsApproval: async (_runContext, input, callId) =>
       callId !== undefined && gate.needsApproval(callOf(input), callId),
-    question: ({ rawItem }) => ("callId" in rawItem ? gate.question(String(rawItem.callId)) : undefined),
+    question({ rawItem }) {
+      if ("operation" in rawItem) return gate.question(callOf(rawItem.operation));
+      const isOurs = "name" in rawItem && rawItem.name === TOOL_NAME && "arguments" in rawItem;
+      return isOurs ? gate.question(callOf(parseArguments(rawItem.arguments))) : undefined;
+    },
   };
 }

@@ -19,10 +19,19 @@ const FILE_OPERATION = v.variant("type", [
 
 export const refusal = ({ problems }: Failure): Outcome => ({ status: "refused", ...EMPTY_OUTCOME, problems });
 
+/** Undefined, which `patchInArguments` refuses, for text that is not JSON. */
+export function parseArguments(json: unknown): unknown {
+  try {
+    return JSON.parse(String(json));
+  } catch {
+    return undefined;
+  }
+}
+
 /** The patch text in the arguments of the function form. */
 export function patchInArguments(value: unknown): Result<string> {
   if (v.is(ARGUMENTS, value)) return succeed(value.patch);
-  return fail({ code: "syntax", message: 'the arguments must be a JSON object with one key, the string "patch"' });
+  return fail({ code: "syntax", message: 'the arguments must be a complete JSON object with one key, the string "patch"' });
 }
 
 /** One `operation` of OpenAI's built-in tool. */

@@ -4,7 +4,8 @@ import type { ApprovalRequest, Outcome } from "../../report/outcome.js";
 import type { PatchInput } from "../../session/apply.js";
 import type { CallOptions } from "../../session/options.js";
 import { createSession, Session, type SessionOptions } from "../../session/session.js";
-import { catchAsk, questionText, Waiting } from "./asks.js";
+import { catchAsk, questionText, unknownApproval, Waiting } from "./asks.js";
+import { Queue } from "./queue.js";
 import { refusal } from "./calls.js";
 
 /** Where an adapter applies patches: a session of yours, or the options for one of its own. */
@@ -36,6 +37,8 @@ export interface Call {
   /** Whatever tells this call from others both when it is asked about and when it runs. */
   readonly identity: readonly unknown[];
   readonly patch: Result<PatchInput>;
+  /** True if the person is known to have approved it, so that a plan must be on record. */
+  readonly answered?: boolean;
 }
 
 /** Nobody can record reads in a session that only the adapter holds. */
@@ -50,6 +53,7 @@ export class Gate {
   private readonly session: Session;
   private readonly hasApprover: boolean;
   private readonly shownPlans: PlanStore;
+  private readonly queue = new Queue();
   private readonly requests = new Waiting<ApprovalRequest>();
   /** Calls that stopped needing approval while their request was being made, and so have already run. */
   private readonly finished = new Waiting<Outcome>();
@@ -63,45 +67,47 @@ export class Gate {
   async needsApproval(call: Call, callId: string): Promise<boolean> {
     const { patch } = call;
     if (this.hasApprover || !patch.ok) return false;
+    const key = keyOf(call);
     // A resumed run may ask again. The person may still be looking at the first plan, so no other replaces it.
-    if ((await this.shown(call))?.callId === callId) return true;
+    const askedBefore = (await this.shown(key))?.callId === callId;
+    if (askedBefore && this.requests.has(key)) return true;
     if ((await this.session.apply(patch.value, { dryRun: true })).verdict !== "ask") return false;
 
     const { outcome, request } = await catchAsk((options) => this.session.apply(patch.value, options));
     if (!request) {
-      this.finished.set(keyOf(call), outcome);
+      this.finished.set(key, outcome);
       return false;
     }
-    this.requests.set(callId, request);
-    await this.shownPlans.set(keyOf(call), JSON.stringify({ callId, planId: request.planId } satisfies Shown));
+    this.requests.set(key, request);
+    if (!askedBefore) await this.shownPlans.set(key, JSON.stringify({ callId, planId: request.planId }));
     return true;
   }
 
-  question(callId: string): Question | undefined {
-    const request = this.requests.get(callId);
+  question(call: Call): Question | undefined {
+    const request = this.requests.get(keyOf(call));
     return request && { ...request, text: questionText(request) };
   }
 
-  async wasShown(call: Call): Promise<boolean> {
-    return (await this.shown(call)) !== undefined;
+  /** Calls run in the order in which they came, however long the store takes to answer for each. */
+  run(call: Call, isApproved: (callId: string) => boolean, signal?: CallOptions["signal"]): Promise<Outcome> {
+    return this.queue.add(async () => {
+      if (!call.patch.ok) return refusal(call.patch);
+      const key = keyOf(call);
+      const finished = this.finished.get(key);
+      this.finished.delete(key);
+      if (finished) return finished;
+
+      const shown = await this.shown(key);
+      if (!shown && call.answered) return unknownApproval();
+      if (!shown || !isApproved(shown.callId)) return this.session.apply(call.patch.value, { signal });
+      this.requests.delete(key);
+      await this.shownPlans.delete(key);
+      return this.session.apply(call.patch.value, { signal, approvedPlan: shown.planId });
+    });
   }
 
-  async run(call: Call, isApproved: (callId: string) => boolean, signal?: CallOptions["signal"]): Promise<Outcome> {
-    if (!call.patch.ok) return refusal(call.patch);
-    const key = keyOf(call);
-    const finished = this.finished.get(key);
-    this.finished.delete(key);
-    if (finished) return finished;
-
-    const shown = await this.shown(call);
-    if (!shown || !isApproved(shown.callId)) return this.session.apply(call.patch.value, { signal });
-    this.requests.delete(shown.callId);
-    await this.shownPlans.delete(key);
-    return this.session.apply(call.patch.value, { signal, approvedPlan: shown.planId });
-  }
-
-  private async shown(call: Call): Promise<Shown | undefined> {
-    const record = await this.shownPlans.get(keyOf(call));
+  private async shown(key: string): Promise<Shown | undefined> {
+    const record = await this.shownPlans.get(key);
     return record ? JSON.parse(record) : undefined;
   }
 }

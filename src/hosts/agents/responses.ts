@@ -4,7 +4,7 @@ import { fail, type Result, succeed, unwrap } from "../../problem.js";
 import type { Outcome } from "../../report/outcome.js";
 import { formatOutcome } from "../../report/text.js";
 import type { CallOptions } from "../../session/options.js";
-import { parseFileOperation, patchInArguments, refusal } from "./calls.js";
+import { parseArguments, parseFileOperation, patchInArguments, refusal } from "./calls.js";
 import { sessionOf, type Target } from "./gate.js";
 import { LARK_GRAMMAR } from "./lark.generated.js";
 import { functionDefinition, INSTRUCTIONS, TOOL_NAME } from "./tool-text.js";
@@ -98,12 +98,7 @@ function isPatchCall(item: ModelResponse["output"][number]): item is PatchCall {
 }
 
 function patchInCall(call: PatchCall): Result<string> {
-  if (call.type === "custom_tool_call") return patchInArguments({ patch: call.input });
-  try {
-    return patchInArguments(JSON.parse(call.arguments ?? ""));
-  } catch {
-    return fail({ code: "syntax", message: "the arguments are invalid JSON, or cut off", help: "resend all of them" });
-  }
+  return patchInArguments(call.type === "custom_tool_call" ? { patch: call.input } : parseArguments(call.arguments));
 }
 
 function patchInBatch(batch: readonly PatchCall[], response: ModelResponse): Result<Patch> {

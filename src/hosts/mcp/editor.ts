@@ -1,12 +1,13 @@
 import type { Outcome } from "../../report/outcome.js";
 import { undo } from "../../session/apply.js";
-import type { ApplyOptions } from "../../session/options.js";
+import type { ApplyOptions, Progress } from "../../session/options.js";
+import { Queue } from "../agents/queue.js";
 import { createSession, type Session } from "../../session/session.js";
 
 /** The changes that one server makes, one at a time. */
 export class Editor {
   private readonly session: Session;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = new Queue();
   private ownPatches = 0;
   private closing = false;
 
@@ -32,21 +33,25 @@ export class Editor {
     });
   }
 
-  /** Cancels the calls that wait, and resolves when the one that runs has finished or rolled back. */
-  async close(): Promise<void> {
+  /** Cancels the calls that have not begun to write, and resolves when the one that has is finished. */
+  close(): Promise<void> {
     this.closing = true;
-    await this.queue;
+    return this.queue.add(async () => {});
   }
 
   private enqueue(call: ApplyOptions, work: (options: ApplyOptions) => Promise<Outcome>): Promise<Outcome> {
-    const isCancelled = () => this.closing || call.signal?.aborted === true;
+    let writing = false;
+    const onProgress = (progress: Progress) => {
+      writing ||= progress.stage === "write";
+      call.onProgress?.(progress);
+    };
+    // The SDK aborts every call when stdin closes, which is not a wish to take a commit back.
+    const isCancelled = () => (this.closing ? !writing : call.signal?.aborted === true);
     const signal = {
       get aborted() {
         return isCancelled();
       },
     };
-    const result = this.queue.then(() => work({ ...call, signal, dryRun: this.options.dryRun || call.dryRun }));
-    this.queue = result.catch(() => {});
-    return result;
+    return this.queue.add(() => work({ ...call, signal, onProgress, dryRun: this.options.dryRun || call.dryRun }));
   }
 }

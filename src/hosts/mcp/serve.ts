@@ -14,7 +14,8 @@ export async function serve(options: ApplyOptions, onerror: (error: Error) => vo
   // JSON's escapes can double a patch. A longer message ends the connection, so one just over the limit must still fit.
   const maxBufferSize = 2 * limits.patchBytes + 16 * MIB;
 
-  await new Promise<void>((stop) => {
+  await new Promise<void>((resolve) => {
+    const stop = () => resolve(editor.close());
     class Transport extends StdioServerTransport {
       override close(): Promise<void> {
         stop();
@@ -26,9 +27,8 @@ export async function serve(options: ApplyOptions, onerror: (error: Error) => vo
       transport: new Transport(input, process.stdout, { maxBufferSize }),
       onerror,
     });
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop());
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
   });
-  await editor.close();
   // Lets the SDK send the last call's answer.
   await setImmediate();
 }

@@ -1,0 +1,191 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { Client as OldClient } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport as OldTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { EDIT, FILES, patchOf, SECRET_EDIT, testAgentScenarios } from "../support/agent-scenarios.js";
+import { add, CLI, cli, envelope, PROJECT, treeOf, workspace } from "../support/workspace.js";
+
+const NEWEST = { mode: { pin: "2026-07-28" } };
+const CLIENTS = {
+  "the 1.x client": { Client: OldClient, Transport: OldTransport, elicit: ElicitRequestSchema },
+  "the 2.x client on 2025": { Client, Transport: StdioClientTransport, elicit: "elicitation/create" },
+  "the 2.x client on 2026": { Client, Transport: StdioClientTransport, elicit: "elicitation/create", version: NEWEST },
+};
+
+async function connect(cwd, { kind = CLIENTS["the 2.x client on 2026"], flags = [], onAsk } = {}) {
+  const capabilities = onAsk ? { elicitation: {} } : {};
+  const client = new kind.Client({ name: "test", version: "1" }, { capabilities, versionNegotiation: kind.version });
+  if (onAsk) client.setRequestHandler(kind.elicit, async ({ params }) => onAsk(params));
+  const args = [CLI, "mcp", "-C", cwd, ...flags];
+  await client.connect(new kind.Transport({ command: process.execPath, args, env: process.env }));
+  onTestFinished(() => client.close());
+  // A client checks results against the output schemas only once it has listed them.
+  const { tools } = await client.listTools();
+  return {
+    client,
+    tools,
+    apply: (edit, more) => client.callTool({ name: "apply_patch", arguments: { patch: patchOf(edit), ...more } }),
+    undo: (args = {}) => client.callTool({ name: "undo", arguments: args }),
+  };
+}
+
+const YES = { action: "accept", content: { approve: true } };
+const codeOf = (result) => result.structuredContent.problems[0].code;
+
+describe.each(Object.entries(CLIENTS))("%s", (_name, kind) => {
+  testAgentScenarios(async (cwd, edits, person) => {
+    const onAsk = ({ message }) => (person(message) ? YES : { action: "decline" });
+    const { apply } = await connect(cwd, { kind, onAsk });
+    const replies = [];
+    for (const edit of edits) {
+      const { content, isError } = await apply(edit);
+      expect(isError).toBe(!content[0].text.startsWith("Success"));
+      replies.push(content[0].text);
+    }
+    return replies;
+  });
+
+  test("if it cannot ask it is told so, and the model cannot approve", async () => {
+    const cwd = workspace(FILES);
+    const { apply } = await connect(cwd, { kind });
+    const result = await apply(SECRET_EDIT);
+    expect(result).toMatchObject({ isError: true, structuredContent: { status: "ask" } });
+    expect(result.content[0].text).toContain("cannot ask the user");
+    expect(JSON.stringify(result)).not.toContain("hidden");
+    for (const more of [{ yes: true }, { approvedPlan: result.structuredContent.planId }])
+      expect((await apply(SECRET_EDIT, more)).isError).toBe(true);
+    expect(treeOf(cwd)).toEqual(FILES);
+  });
+});
+
+test("it lists two annotated tools, and a dry run gives the object that --json prints", async () => {
+  const cwd = workspace(FILES);
+  const { tools, apply } = await connect(cwd);
+  const annotations = { destructiveHint: true, readOnlyHint: false };
+  expect(tools).toMatchObject(["apply_patch", "undo"].map((name) => ({ name, annotations })));
+  const { structuredContent } = await apply(EDIT, { dryRun: true });
+  expect(structuredContent).toEqual(JSON.parse(cli(cwd, ["--json", "--dry-run"], patchOf(EDIT)).stdout));
+  expect(treeOf(cwd)).toEqual(FILES);
+});
+
+test("only an accepted form that says yes approves", async () => {
+  const cwd = workspace(FILES);
+  const answers = [{ action: "cancel" }, { action: "accept", content: { approve: false } }];
+  const { apply } = await connect(cwd, { onAsk: () => answers.shift() });
+  while (answers.length > 0) expect(codeOf(await apply(SECRET_EDIT))).toBe("declined");
+  expect(treeOf(cwd)).toEqual(FILES);
+});
+
+test("undo takes back its own patches first and then the history's, and asks like a patch", async () => {
+  const cwd = workspace(FILES);
+  let asks = 0;
+  const { apply, undo } = await connect(cwd, { onAsk: () => ++asks && YES });
+  await apply(SECRET_EDIT);
+  cli(cwd, [], patchOf(EDIT));
+  expect((await undo({ dryRun: true })).structuredContent.status).toBe("previewed");
+  await undo();
+  expect([asks, treeOf(cwd)]).toEqual([2, { ...FILES, "a.txt": "two\n" }]);
+  await undo();
+  expect(treeOf(cwd)).toEqual(FILES);
+  expect(codeOf(await undo())).toBe("nothing-to-undo");
+});
+
+test("--yes answers asks, and with --no-history undo reaches only the server's own patches", async () => {
+  const cwd = workspace(FILES);
+  cli(cwd, [], patchOf(EDIT));
+  const { apply, undo } = await connect(cwd, { flags: ["--yes", "--no-history"] });
+  expect((await apply(SECRET_EDIT)).isError).toBe(false);
+  await undo();
+  expect(codeOf(await undo())).toBe("nothing-to-undo");
+  expect(treeOf(cwd)).toEqual({ ...FILES, "a.txt": "two\n" });
+});
+
+test("a model cannot switch --dry-run off", async () => {
+  const cwd = workspace(FILES);
+  const { apply } = await connect(cwd, { flags: ["--dry-run"] });
+  expect((await apply(EDIT, { dryRun: false })).structuredContent.status).toBe("previewed");
+  expect(treeOf(cwd)).toEqual(FILES);
+});
+
+test.each([[["--approve", "abc"]], [["-C", "missing"]]])("%s is a usage error at the start", (flags) => {
+  expect(cli(workspace(), ["mcp", ...flags])).toMatchObject({ status: 2, stdout: "" });
+});
+
+test("calls made at once run in order, and a patch over the SDK's 10 MB is applied", async () => {
+  const cwd = workspace({ n: "0\n" });
+  const { apply } = await connect(cwd);
+  const long = "x".repeat(12_000_000);
+  await Promise.all([apply(["n", 0, 1]), apply(["n", 1, 2]), apply(["n", 2, long])]);
+  expect(fs.statSync(join(cwd, "n")).size).toBe(long.length + 1);
+});
+
+describe("while a commit runs", () => {
+  const COUNT = 300;
+  const MANY = envelope(...Array.from({ length: COUNT }, (_, index) => add(`f${index}`, "x")));
+
+  /** Sends a large patch and a second one behind it, and calls `interrupt` once the first is being written. */
+  async function interrupted(interrupt) {
+    const cwd = workspace();
+    const server = spawn(process.execPath, [CLI, "mcp"], { cwd, stdio: ["pipe", "pipe", "inherit"] });
+    onTestFinished(() => server.kill("SIGKILL"));
+    const exit = once(server, "exit");
+    const send = (message) => server.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+    const call = (id, patch) => {
+      const params = { name: "apply_patch", arguments: { patch }, _meta: { progressToken: id } };
+      send({ id, method: "tools/call", params });
+    };
+    const hello = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "test", version: "1" } };
+    send({ id: 1, method: "initialize", params: hello });
+    send({ method: "notifications/initialized" });
+    call(2, MANY);
+    call(3, envelope(add("queued", "x")));
+
+    const messages = [];
+    let writing = false;
+    for await (const line of createInterface({ input: server.stdout })) {
+      const message = JSON.parse(line);
+      messages.push(message);
+      if (message.id === 4) server.stdin.end();
+      if (writing || !message.params?.message.startsWith("write")) continue;
+      writing = true;
+      interrupt({ server, send, call });
+    }
+    return { messages, exit: await exit, files: fs.readdirSync(cwd) };
+  }
+
+  test("SIGTERM lets it finish and answer, with rising progress, and drops the call that waits", async () => {
+    const { messages, exit, files } = await interrupted(({ server }) => server.kill("SIGTERM"));
+    expect([exit, files.length]).toEqual([[0, null], COUNT]);
+    expect(messages.find(({ id }) => id === 2).result.structuredContent.status).toBe("applied");
+    const progress = messages.filter(({ params }) => params?.progressToken === 2).map(({ params }) => params.progress);
+    expect(progress).toEqual([...new Set(progress)].sort((a, b) => a - b));
+  });
+
+  test("a closed stdin lets it finish", async () => {
+    const { exit, files } = await interrupted(({ server }) => server.stdin.end());
+    expect([exit, files.length]).toEqual([[0, null], COUNT]);
+  });
+
+  test("a cancelled call that waits is not applied, and the server goes on", async () => {
+    const { files } = await interrupted(({ send, call }) => {
+      send({ method: "notifications/cancelled", params: { requestId: 3 } });
+      call(4, envelope(add("later", "x")));
+    });
+    expect(files.filter((name) => !name.startsWith("f"))).toEqual(["later"]);
+  });
+});
+
+test("the SDK is in a file of its own, with its licences", () => {
+  const read = (name) => fs.readFileSync(join(PROJECT, "dist", name), "utf8");
+  expect(read("mcp-sdk.js")).toContain("notifications/initialized");
+  expect(read("bundle.js")).not.toContain("notifications/initialized");
+  for (const name of ["@modelcontextprotocol/server", "@modelcontextprotocol/core", "zod", "ajv"])
+    expect(read("THIRD-PARTY.txt").split("\n")).toContain(name);
+});
