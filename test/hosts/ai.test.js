@@ -99,7 +99,11 @@ test("the question is about its own patch, even when call ids repeat", async () 
   const keys = ["KEY=first", "KEY=second", "KEY=first"];
   const questions = [];
   const turns = keys.map((key) => [inputOf([".env", "KEY=old", key])]);
-  await converse(turns, () => tool, (question) => !questions.push(question));
+  await converse(
+    turns,
+    () => tool,
+    (question) => !questions.push(question),
+  );
   expect(questions).toEqual(keys.map((key) => expect.stringContaining(`+${key}`)));
 });
 

@@ -127,7 +127,7 @@ test("calls made at once run in order, and a patch over the SDK's 10 MB is appli
 });
 
 describe("while a commit runs", () => {
-  const COUNT = 300;
+  const COUNT = 1500;
   const MANY = envelope(...Array.from({ length: COUNT }, (_, index) => add(`f${index}`, "x")));
 
   /** Sends a large patch and a second one behind it, and calls `interrupt` once the first is being written. */

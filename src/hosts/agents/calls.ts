@@ -31,7 +31,10 @@ export function parseArguments(json: unknown): unknown {
 /** The patch text in the arguments of the function form. */
 export function patchInArguments(value: unknown): Result<string> {
   if (v.is(ARGUMENTS, value)) return succeed(value.patch);
-  return fail({ code: "syntax", message: 'the arguments must be a complete JSON object with one key, the string "patch"' });
+  return fail({
+    code: "syntax",
+    message: 'the arguments must be a complete JSON object with one key, the string "patch"',
+  });
 }
 
 /** One `operation` of OpenAI's built-in tool. */

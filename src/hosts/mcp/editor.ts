@@ -1,8 +1,8 @@
 import type { Outcome } from "../../report/outcome.js";
 import { undo } from "../../session/apply.js";
 import type { ApplyOptions, Progress } from "../../session/options.js";
-import { Queue } from "../agents/queue.js";
 import { createSession, type Session } from "../../session/session.js";
+import { Queue } from "../agents/queue.js";
 
 /** The changes that one server makes, one at a time. */
 export class Editor {
