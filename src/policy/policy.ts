@@ -16,6 +16,32 @@ export interface Rule {
   readonly permissions?: readonly Permission[] | undefined;
 }
 
+interface ProgramSpec {
+  /** The program and its arguments. No shell reads them. */
+  readonly command: readonly string[];
+  /** Its name in reports. By default the program's. */
+  readonly name?: string | undefined;
+  readonly timeoutMs?: number | undefined;
+}
+
+export interface CommandSpec extends ProgramSpec {
+  readonly type: "command";
+  /** Globs for the files whose change runs it. All by default. An argument "{files}" stands for those files. */
+  readonly files?: readonly string[] | undefined;
+}
+
+export interface ServerSpec extends ProgramSpec {
+  readonly type: "server";
+  /** Globs for the files that it understands. */
+  readonly files: readonly string[];
+  /** By default it follows from each file's extension. */
+  readonly languageId?: string | undefined;
+  readonly initializationOptions?: unknown;
+}
+
+/** A command or language server that reports errors after a commit. docs/diagnostics.md explains each key. */
+export type CheckerSpec = CommandSpec | ServerSpec;
+
 /** What may be written. docs/policy.md explains each key. */
 export interface Policy {
   readonly approval?: (typeof APPROVAL_MODES)[number] | undefined;
@@ -29,6 +55,7 @@ export interface Policy {
   readonly maxDeletes?: number | undefined;
   readonly maxDroppedLines?: number | undefined;
   readonly limits?: { readonly [Name in keyof Limits]?: number | undefined } | undefined;
+  readonly checkers?: readonly CheckerSpec[] | undefined;
 }
 
 export const DEFAULT_MAX_DELETES = 50;

@@ -15,6 +15,30 @@ const globs = v.array(
   ),
 );
 
+const program = {
+  command: v.pipe(
+    v.array(v.string(), 'expected a list such as ["tsc", "--noEmit"], since no shell reads it'),
+    v.minLength(1),
+    v.description("The program and its arguments. No shell reads them."),
+  ),
+  name: key(v.string(), "Its name in reports. By default the program's."),
+  timeoutMs: key(v.pipe(count, v.minValue(1)), "How long each run may take. The default is 20000."),
+};
+const checker = v.variant("type", [
+  v.strictObject({
+    type: v.literal("command"),
+    ...program,
+    files: key(globs, 'The files whose change runs it. All by default. An argument "{files}" stands for them.'),
+  }),
+  v.strictObject({
+    type: v.literal("server"),
+    ...program,
+    files: v.pipe(globs, v.description("The files that the language server understands.")),
+    languageId: key(v.string(), "By default it follows from each file's extension."),
+    initializationOptions: key(v.unknown(), "Passed to the server as they are."),
+  }),
+]);
+
 export const POLICY_SCHEMA = v.strictObject({
   $schema: v.optional(v.string()),
   approval: key(v.picklist(APPROVAL_MODES), "When a person is asked. Under never, every ask is a reject."),
@@ -39,6 +63,10 @@ export const POLICY_SCHEMA = v.strictObject({
   limits: key(
     v.strictObject({ patchBytes: v.optional(count), operations: v.optional(count), fileBytes: v.optional(count) }),
     "The largest patch, number of operations, and file to update.",
+  ),
+  checkers: key(
+    v.array(checker),
+    "Commands and language servers that report errors after a commit. Ignored in a workspace's own file.",
   ),
 });
 

@@ -3,6 +3,7 @@ import { shownPath } from "../fs/paths.js";
 import { type Change, movedFrom, type Plan, type PlannedOperation } from "../plan/plan.js";
 import type { Decision, Finding } from "../policy/policy.js";
 import type { Note, Problem } from "../problem.js";
+import type { Diagnostics, UncheckedFile } from "./diagnostics.js";
 
 export type Status = "applied" | "previewed" | "refused" | "ask" | "rejected" | "broken";
 
@@ -38,6 +39,10 @@ export interface Outcome {
   /** The id of the patch in the history, if it was recorded. */
   readonly historyId?: string;
   readonly rollback?: BrokenReport;
+  /** The errors in the files of an applied patch, if a check was asked for. */
+  readonly diagnostics?: Diagnostics;
+  /** The files that the syntax gate let through because it could not judge them. */
+  readonly ungated?: readonly UncheckedFile[];
 }
 
 /** One request for the whole patch. It is for a person: its diff hides nothing, and its text is not escaped. */

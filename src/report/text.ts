@@ -1,6 +1,7 @@
 import type { Finding } from "../policy/policy.js";
 import type { Note, Problem } from "../problem.js";
 import { escapeCharacter, listOf, plural, printable, UNSAFE_CHARACTERS } from "../text/words.js";
+import { diagnosticLines, uncheckedLines } from "./diagnostics.js";
 import type { FileReport, Outcome } from "./outcome.js";
 
 const MOST_PROBLEMS = 20;
@@ -11,7 +12,11 @@ export const textOfLines = (lines: readonly string[]): string => lines.map((line
 
 /** The outcome in words, for a model or a terminal. Control and bidi characters are escaped. */
 export function formatOutcome(outcome: Outcome): string {
-  const notes = outcome.notes.map(noteLine);
+  const notes = [
+    ...outcome.notes.map(noteLine),
+    ...uncheckedLines("note: the syntax gate could not judge", outcome.ungated ?? []),
+    ...(outcome.diagnostics ? diagnosticLines(outcome.diagnostics) : []),
+  ];
   switch (outcome.status) {
     case "applied":
       return textOfLines(["Success. Updated the following files:", ...summaryLines(outcome), ...notes]);

@@ -1,6 +1,7 @@
 import type { FileSystem } from "../fs/port.js";
 import type { Grant, Policy } from "../policy/policy.js";
 import type { ApprovalRequest } from "../report/outcome.js";
+import type { Checker } from "./checks/port.js";
 
 /** Where patches apply, and under which rules. */
 export interface WorkspaceOptions {
@@ -21,6 +22,12 @@ export interface WorkspaceOptions {
   readonly grants?: GrantStore | undefined;
   /** Records applied patches in the user's state folder, for `undo`. */
   readonly history?: boolean | undefined;
+  /** Reports syntax errors in JSON, JavaScript, Python and Lua after a commit. */
+  readonly check?: boolean | undefined;
+  /** More that report errors after a commit, such as those of "patchgate/checkers". */
+  readonly checkers?: readonly Checker[] | undefined;
+  /** Refuses a patch that would add a syntax error in one of the languages that `check` knows. */
+  readonly syntaxGate?: boolean | undefined;
 }
 
 /** What can differ from one patch to the next. */

@@ -11,6 +11,8 @@ import { type Approved, approve } from "../policy/approval.js";
 import { assess, type Verdict } from "../policy/assess.js";
 import { failureOf, type Note, PatchError, type Problem } from "../problem.js";
 import { describePlan, EMPTY_OUTCOME, type Outcome } from "../report/outcome.js";
+import type { Checks } from "./checks/checks.js";
+import type { CheckerPool } from "./checks/pool.js";
 import { ask, previewed, rejected, shownFindings } from "./consent.js";
 import type { ApplyOptions } from "./options.js";
 import { surprises } from "./surprises.js";
@@ -24,24 +26,35 @@ export interface Job {
   readonly staleReads?: ((plan: Plan, workspace: Workspace) => Problem[]) | undefined;
   /** Runs after the commit and before its locks are released, so that records keep the order of commits. Never throws. */
   committed(plan: Plan): Promise<{ readonly notes?: readonly Note[]; readonly historyId?: string }>;
+  /** Where a session keeps its checkers alive. Without it they end with the run. */
+  readonly checkerPool?: (() => Promise<CheckerPool>) | undefined;
 }
 
 /** Under its locks only a writer that ignores them can make a plan stale, so this is seldom reached. */
 const MOST_ATTEMPTS = 20;
 
-/** The one pipeline: plan, assess, ask, commit. It resolves to an outcome whatever the input or the storage does. */
+/** The one pipeline: plan, assess, ask, commit, check. It resolves to an outcome whatever the input or the storage does. */
 export async function runPipeline(job: Job, options: ApplyOptions): Promise<Outcome> {
   let run: Run | undefined;
   let outcome: Outcome;
   try {
-    run = new Run(job, options, await openWorkspace(options));
+    const workspace = await openWorkspace(options);
+    run = new Run(job, options, workspace, await checksFor(job, options, workspace));
     outcome = await run.toEnd();
   } catch (error) {
     outcome = outcomeOfError(error);
   } finally {
     await run?.unlock();
   }
-  return run ? { ...outcome, notes: [...run.workspace.notes, ...run.recovery.notes, ...outcome.notes] } : outcome;
+  if (!run) return outcome;
+  const notes = [...run.workspace.notes, ...run.recovery.notes, ...outcome.notes];
+  return { ...outcome, notes, ...(await run.checks?.finish(outcome.status)) };
+}
+
+async function checksFor(job: Job, options: ApplyOptions, workspace: Workspace): Promise<Checks | undefined> {
+  if (!(options.check || options.checkers || options.syntaxGate || workspace.ruleset.trusted.policy.checkers?.length))
+    return undefined;
+  return (await import("./checks/checks.js")).openChecks(workspace, options, await job.checkerPool?.());
 }
 
 export function outcomeOfError(error: unknown): Outcome {
@@ -60,6 +73,7 @@ class Run {
     private readonly job: Job,
     private readonly options: ApplyOptions,
     readonly workspace: Workspace,
+    readonly checks: Checks | undefined,
   ) {
     this.recovery = new Recovery({ fs: workspace.fs, signal: options.signal });
   }
@@ -89,7 +103,7 @@ class Run {
     const draft = await job.draft(workspace);
     const plan = draft.result.ok ? draft.result.value : undefined;
     const verdict = plan && (await this.judge(plan));
-    const problems = plan && verdict?.decision !== "reject" ? this.objections(plan) : [];
+    const problems = plan && verdict?.decision !== "reject" ? await this.objections(plan) : [];
     const approved = plan && verdict && approve(plan, verdict, options.yes || options.approvedPlan !== undefined);
     if (approved && problems.length === 0 && !options.dryRun && hasWork(plan)) return this.commit(approved, verdict);
 
@@ -117,10 +131,12 @@ class Run {
     return grants?.length ? assess(plan, ruleset, { readsChecked, grants }) : verdict;
   }
 
-  private objections(plan: Plan): Problem[] {
+  private async objections(plan: Plan): Promise<Problem[]> {
     const { approvedPlan } = this.options;
-    if (approvedPlan === undefined || approvedPlan === planId(plan))
-      return this.job.staleReads?.(plan, this.workspace) ?? [];
+    if (approvedPlan === undefined || approvedPlan === planId(plan)) {
+      const stale = this.job.staleReads?.(plan, this.workspace) ?? [];
+      return stale.length > 0 || !this.checks ? stale : this.checks.admit(plan);
+    }
     const message = `this is not plan ${approvedPlan}: the patch or a file has changed since that was shown`;
     return [{ code: "plan-changed", message, help: "send it again without the approval, to see the new plan" }];
   }
@@ -138,6 +154,8 @@ class Run {
   private async commit(plan: Approved, verdict: Verdict): Promise<Outcome> {
     const { workspace } = this;
     const folders = foldersToLock(plan);
+    // Checkers can be slow, so none runs while other writers wait.
+    if (!this.lease) await this.checks?.beforeCommit();
     if (!this.lease?.covers(folders)) {
       await this.unlock();
       this.lease = await lockFolders(this.recovery, workspace, folders);

@@ -7,10 +7,11 @@ import { PatchError } from "../problem.js";
 import type { FileReport, Outcome } from "../report/outcome.js";
 import { BOM, textOf } from "../text/encoding.js";
 import { draftOf, type PatchInput } from "./apply.js";
+import type { CheckerPool } from "./checks/pool.js";
 import { grantsInMemory } from "./grants.js";
 import { History } from "./history.js";
 import { NetChanges } from "./net-changes.js";
-import type { CallOptions, WorkspaceOptions } from "./options.js";
+import type { ApplyOptions, CallOptions, WorkspaceOptions } from "./options.js";
 import { type Job, runPipeline } from "./pipeline.js";
 import { Reads } from "./reads.js";
 import { openWorkspace } from "./workspace.js";
@@ -32,6 +33,7 @@ export class Session {
   private readonly done: { inverse: Inverse | undefined; historyId: string | undefined }[] = [];
   private readonly listeners = new Set<(event: FileEvent) => unknown>();
   private queue: Promise<unknown> = Promise.resolve();
+  private checkers: CheckerPool | undefined;
 
   constructor(options: SessionOptions) {
     const cwd = options.fs ? options.cwd : resolve(options.cwd ?? ".");
@@ -63,7 +65,8 @@ export class Session {
         return {};
       },
     };
-    return this.run(job, options);
+    // What was there may come back, even if it was broken.
+    return this.run(job, { ...options, syntaxGate: false });
   }
 
   /** Returns a file's text, and records that the agent has seen it. It applies no policy. Throws if there is no such file. */
@@ -99,6 +102,11 @@ export class Session {
     return () => this.listeners.delete(listener);
   }
 
+  /** Ends its language servers, once the calls before it are done. A later patch would start them again. */
+  close(): Promise<void> {
+    return this.enqueue(async () => this.checkers?.close());
+  }
+
   private change(draft: Job["draft"], options: CallOptions): Promise<Outcome> {
     const job: Job = {
       draft,
@@ -120,9 +128,10 @@ export class Session {
     this.net.follow(plan);
   }
 
-  private run(job: Job, options: CallOptions): Promise<Outcome> {
+  private run(job: Job, options: ApplyOptions): Promise<Outcome> {
+    const checkerPool = async () => (this.checkers ??= new (await import("./checks/pool.js")).CheckerPool());
     return this.enqueue(async () => {
-      const outcome = await runPipeline(job, { ...this.options, ...options });
+      const outcome = await runPipeline({ ...job, checkerPool }, { ...this.options, ...options });
       if (outcome.status === "applied") for (const file of outcome.files) this.emit(eventFor(file));
       return outcome;
     });

@@ -131,6 +131,7 @@ function merge(file: Policy, code: Policy): Policy {
     roots: [...(file.roots ?? []), ...(code.roots ?? [])],
     rules: [...(file.rules ?? []), ...(code.rules ?? [])],
     secrets: [...(file.secrets ?? []), ...(code.secrets ?? [])],
+    checkers: [...(file.checkers ?? []), ...(code.checkers ?? [])],
     limits: { ...file.limits, ...code.limits },
   };
 }
@@ -140,6 +141,7 @@ function ignoredKeys(path: string, policy: Policy): Note[] {
     ...(policy.roots?.length ? ["roots"] : []),
     ...(policy.rules?.some((rule) => rule.verdict === "allow") ? ["allow rules"] : []),
     ...(policy.level === "fast" ? ['level "fast"'] : []),
+    ...(policy.checkers?.length ? ["checkers"] : []),
   ];
   if (ignored.length === 0) return [];
   return [

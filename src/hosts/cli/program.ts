@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { Command, CommanderError, Option } from "commander";
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { APPROVAL_MODES, LEVELS } from "../../policy/policy.js";
 import { PatchError } from "../../problem.js";
 import type { Outcome } from "../../report/outcome.js";
@@ -54,6 +54,9 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .option("--policy <file>", "a trusted policy file")
     .option("--strict", "allow only exact matches, in order, in forced places")
     .option("--encoding <name>", "the encoding of files that are not UTF-8")
+    .option("--check", "after applying, report syntax errors in JSON, JavaScript, Python and Lua")
+    .option("--checker <json>", "a command or language server that reports errors too; may be repeated", addJson)
+    .option("--syntax-gate", "refuse a patch that would add a syntax error")
     .option("--no-history", "keep no record for undo")
     .version(VERSION)
     .addHelpText("after", EPILOGUE)
@@ -99,10 +102,19 @@ export async function runProgram(args: readonly string[]): Promise<number> {
   }
 }
 
+/** The value is checked later, as part of the policy. */
+function addJson(text: string, values: unknown[] = []): unknown[] {
+  try {
+    return [...values, JSON.parse(text)];
+  } catch {
+    throw new InvalidArgumentError('Expected JSON such as {"type": "command", "command": ["tsc", "--noEmit"]}.');
+  }
+}
+
 function undoCommand(flags: Flags, id: string | undefined): Promise<number> {
   return runCommand(flags, (options) => {
     deferSignals(options.signal);
-    return undo({ ...options, id });
+    return undo({ ...options, id, syntaxGate: false });
   });
 }
 

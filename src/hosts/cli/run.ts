@@ -21,6 +21,9 @@ export interface Flags {
   readonly strict?: boolean;
   readonly encoding?: string;
   readonly history?: boolean;
+  readonly check?: boolean;
+  readonly checker?: Policy["checkers"];
+  readonly syntaxGate?: boolean;
 }
 
 export const EXIT_USAGE = 2;
@@ -33,10 +36,11 @@ export function exitCodeOf({ status, verdict = "allow", problems }: Outcome): nu
 }
 
 export function optionsOf(flags: Flags): ApplyOptions {
-  const { approval, level, readOnly, root: roots } = flags;
+  const { approval, level, readOnly, root: roots, checker: checkers } = flags;
   return {
     cwd: flags.directory,
-    policy: approval || level || readOnly || roots ? { approval, level, readOnly, roots } : undefined,
+    policy:
+      approval || level || readOnly || roots || checkers ? { approval, level, readOnly, roots, checkers } : undefined,
     policyFile: flags.policy,
     strict: flags.strict,
     encoding: flags.encoding,
@@ -45,6 +49,8 @@ export function optionsOf(flags: Flags): ApplyOptions {
     approvedPlan: flags.approve,
     grants: savedGrants(),
     history: flags.history !== false && process.env.PATCHGATE_HISTORY !== "off",
+    check: flags.check,
+    syntaxGate: flags.syntaxGate,
   };
 }
 

@@ -1,0 +1,51 @@
+// A plan, as checkers see it.
+import { MIB } from "../../limits.js";
+import type { Change, Plan } from "../../plan/plan.js";
+import { BOM, type Codec, textOf } from "../../text/encoding.js";
+import type { Workspace } from "../workspace.js";
+import type { CheckedFile } from "./port.js";
+
+export const MOST_CHECKED_BYTES = 8 * MIB;
+export const TOO_LARGE = "it is over 8 MiB";
+
+export function checkedFile(path: string, bytes: Buffer, codec?: Codec): CheckedFile {
+  const text = textOf(bytes, codec);
+  return { path, bytes, text: text.startsWith(BOM) ? text.slice(1) : text };
+}
+
+export class PlanFiles {
+  /** By path. A file that the patch names but leaves as it is counts too, so that a retry hears of its errors. */
+  readonly changes: ReadonlyMap<string, Change>;
+
+  constructor(
+    readonly plan: Plan,
+    private readonly workspace: Workspace,
+  ) {
+    this.changes = new Map([...plan.changes, ...plan.unchanged].map((change) => [change.path, change]));
+  }
+
+  /** The paths that hold a file once the plan is committed. */
+  remaining(): string[] {
+    return [...this.changes.values()].flatMap(({ path, after }) => (after && after.kind !== "link" ? [path] : []));
+  }
+
+  /** Undefined where there is no file, or one too large to check. */
+  at(path: string, stage: "before" | "after"): CheckedFile | undefined {
+    const content = this.changes.get(path)?.[stage];
+    if (content?.kind !== "file" || content.bytes.length > MOST_CHECKED_BYTES) return undefined;
+    return checkedFile(path, content.bytes, this.workspace.codec);
+  }
+
+  /** Where the content of `path` was before the patch. */
+  originOf(path: string): string {
+    return this.changes.get(path)?.origin ?? path;
+  }
+
+  /** Whether a model may see what the patch leaves at `path`. A move does not make a secret public. */
+  mayQuote(path: string): boolean {
+    return [path, this.originOf(path)].every((name) => {
+      const change = this.changes.get(name);
+      return !change?.shared && this.workspace.mayQuote(name, change?.via ?? []);
+    });
+  }
+}

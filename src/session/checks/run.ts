@@ -1,0 +1,70 @@
+import { resolve } from "node:path";
+import { disk } from "../../fs/disk.js";
+import { failureOf } from "../../problem.js";
+import type { CallOptions } from "../options.js";
+import type { Workspace } from "../workspace.js";
+import type { CheckerPool } from "./pool.js";
+import type { Checker, CheckRequest, CheckResult } from "./port.js";
+
+const DEFAULT_TIMEOUT_MS = 20_000;
+const POLL_MS = 25;
+
+export interface CheckContext {
+  readonly workspace: Workspace;
+  readonly pool: CheckerPool;
+  readonly signal: CallOptions["signal"];
+}
+
+/** `thrown` is an exception's message, which may quote anything. */
+export type RunResult = CheckResult & { readonly thrown?: string };
+
+/** One run of one checker. Whatever the checker does, it resolves in time, and with absolute paths. */
+export async function runChecker(
+  checker: Checker,
+  request: Omit<CheckRequest, "signal">,
+  { workspace, pool, signal }: CheckContext,
+): Promise<RunResult> {
+  if (checker.needsDisk && workspace.fs !== disk) return unavailable("the files are not on the disk");
+  if (signal?.aborted) return unavailable("it was cancelled");
+  const timeoutMs = checker.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  const deadline = performance.now() + timeoutMs;
+  const abort = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  // The caller's signal need not have events. The timer also keeps the host alive, which a checker's processes do not.
+  const givenUp = new Promise<CheckResult>((settle) => {
+    timer = setInterval(() => {
+      if (signal?.aborted) settle(unavailable("it was cancelled"));
+      else if (performance.now() > deadline) settle({ status: "timeout", reason: `no answer in ${timeoutMs} ms` });
+    }, POLL_MS);
+  });
+  try {
+    const answer = pool.get(checker, workspace.cwd).check({ ...request, signal: abort.signal });
+    return normalised(await Promise.race([answer, givenUp]), workspace.cwd);
+  } catch (error) {
+    return { ...unavailable("it failed"), thrown: failureOf(error).problems[0]?.message ?? "" };
+  } finally {
+    clearInterval(timer);
+    abort.abort();
+  }
+}
+
+const unavailable = (reason: string): CheckResult => ({ status: "unavailable", reason });
+
+/** Throws for what is not a result, here and not where the outcome of a commit is put together. */
+function normalised(result: CheckResult, cwd: string): CheckResult {
+  if (result?.status === "unavailable" || result?.status === "timeout")
+    return { status: result.status, reason: String(result.reason) };
+  if (result?.status !== "ok" || !Array.isArray(result.diagnostics))
+    throw new Error('its answer is not { status: "ok", diagnostics }');
+  return {
+    status: "ok",
+    diagnostics: result.diagnostics.map(({ path, line, column, message, code }) => ({
+      path: path === undefined ? undefined : resolve(cwd, path),
+      line: Number.isInteger(line) ? line : undefined,
+      column: Number.isInteger(column) ? column : undefined,
+      message: String(message),
+      code: code === undefined ? undefined : String(code),
+    })),
+    unchecked: (result.unchecked ?? []).map(({ path, reason }) => ({ path: resolve(cwd, path), reason })),
+  };
+}

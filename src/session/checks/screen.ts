@@ -1,0 +1,41 @@
+// Diagnostics go to a model, and checkers quote what they read.
+import { resolve } from "node:path";
+import { realPath } from "../../fs/paths.js";
+import type { Workspace } from "../workspace.js";
+import type { PlanFiles } from "./files.js";
+
+export const WITHHELD = "(not shown: it may quote a file that needs approval)";
+
+/** Whether a model may see what is at an absolute path, which may lead through links. */
+export async function mayQuoteFile(path: string, files: PlanFiles, { fs, mayQuote }: Workspace): Promise<boolean> {
+  try {
+    const real = await realPath(fs, path);
+    const entry = await fs.stat(real);
+    return !(entry?.kind === "file" && entry.links > 1) && mayQuote(real, [path]) && files.mayQuote(real);
+  } catch {
+    return false;
+  }
+}
+
+/** Text that belongs to no one file may come from any of the patch's files, or from any file that it names. */
+export async function mayQuoteText(text: string, files: PlanFiles, workspace: Workspace): Promise<boolean> {
+  if (![...files.changes.keys()].every((path) => files.mayQuote(path))) return false;
+  const words = text.match(/[^\s"'`()<>[\]{}:,;=]+/g) ?? [];
+  // A name may hold spaces, and end a sentence.
+  const phrases = text.split(/[\n"'`:,]/).map((phrase) => phrase.trim());
+  for (const name of new Set([...words, ...words.map((word) => word.replace(/\.$/, "")), ...phrases])) {
+    const path = resolve(workspace.cwd, name);
+    if ((await mayBeFile(path, workspace)) && !(await mayQuoteFile(path, files, workspace))) return false;
+  }
+  return true;
+}
+
+async function mayBeFile(path: string, { fs }: Workspace): Promise<boolean> {
+  try {
+    const entry = await fs.stat(path);
+    return entry !== undefined && entry.kind !== "folder";
+  } catch {
+    // Most words are not names at all.
+    return false;
+  }
+}

@@ -1,0 +1,147 @@
+// From what the checkers found to what a model is told.
+import { shownPath } from "../../fs/paths.js";
+import type { CheckerReport, Diagnostics, FileErrors, ReportedError } from "../../report/diagnostics.js";
+import type { Workspace } from "../workspace.js";
+import { type PlanFiles, TOO_LARGE } from "./files.js";
+import { newErrors } from "./novelty.js";
+import type { Diagnostic, Unchecked } from "./port.js";
+import type { RunResult } from "./run.js";
+import { mayQuoteFile, mayQuoteText, WITHHELD } from "./screen.js";
+
+const MOST_ERRORS_A_FILE = 20;
+const MOST_OTHER_FILES = 5;
+const MOST_CHARACTERS = 400;
+
+export interface CheckerRun {
+  readonly name: string;
+  /** The patch's paths that it handles. */
+  readonly paths: readonly string[];
+  readonly before: RunResult | undefined;
+  readonly after: RunResult;
+}
+
+interface Found extends Diagnostic {
+  readonly checker: string;
+  readonly isNew: boolean | undefined;
+}
+
+export async function summarise(
+  runs: readonly CheckerRun[],
+  files: PlanFiles,
+  workspace: Workspace,
+): Promise<Diagnostics> {
+  const found = runs.flatMap((run) => foundBy(run, files));
+  // What concerns no one file is listed under the workspace itself.
+  const byPath = new Map<string, Found[]>();
+  for (const error of found) {
+    const errors = byPath.get(error.path ?? workspace.cwd) ?? [];
+    errors.push(error);
+    byPath.set(error.path ?? workspace.cwd, errors);
+  }
+  const first = [...files.changes.keys(), workspace.cwd].filter((path) => byPath.has(path));
+  const others = newFirst(
+    [...byPath.keys()].filter((path) => path !== workspace.cwd && !files.changes.has(path)),
+    (path) => byPath.get(path)?.some(({ isNew }) => isNew),
+  );
+  const listed = [...first, ...others.slice(0, MOST_OTHER_FILES)];
+
+  const checkers = await Promise.all(runs.map((run) => checkerReport(run, files, workspace)));
+  const unchecked = uncheckedFiles(runs, files);
+  const handled = new Set(runs.flatMap(({ paths }) => paths));
+  const whole =
+    runs.length > 0 &&
+    runs.every(({ after }) => after.status === "ok") &&
+    !unchecked.some(({ path }) => handled.has(path));
+  return {
+    status: whole ? "ok" : checkers.some(({ status }) => status === "timeout") ? "timeout" : "unavailable",
+    checkers,
+    errorCount: found.length,
+    files: await Promise.all(listed.map((path) => fileErrors(path, byPath.get(path) ?? [], files, workspace))),
+    omittedFiles: byPath.size - listed.length,
+    unchecked: unchecked.map(({ path, reason }) => ({ path: shownPath(workspace.cwd, path), reason })),
+  };
+}
+
+function foundBy({ name, before, after }: CheckerRun, files: PlanFiles): Found[] {
+  if (after.status !== "ok") return [];
+  const known = before?.status === "ok" ? before : undefined;
+  const fresh = known && newErrors(known.diagnostics, after.diagnostics, files);
+  const unknown = new Set(known?.unchecked?.map(({ path }) => path));
+  return after.diagnostics.map((error) => ({
+    ...error,
+    checker: name,
+    isNew: error.path && unknown.has(files.originOf(error.path)) ? undefined : fresh?.has(error),
+  }));
+}
+
+/** So that a limit drops the old ones. */
+function newFirst<T>(items: readonly T[], isNew: (item: T) => boolean | undefined): T[] {
+  return [...items.filter(isNew), ...items.filter((item) => !isNew(item))];
+}
+
+async function fileErrors(
+  path: string,
+  all: readonly Found[],
+  files: PlanFiles,
+  workspace: Workspace,
+): Promise<FileErrors> {
+  const kept = new Set(newFirst(all, ({ isNew }) => isNew).slice(0, MOST_ERRORS_A_FILE));
+  const quotable =
+    path === workspace.cwd
+      ? await mayQuoteText(all.map(({ message }) => message).join("\n"), files, workspace)
+      : await mayQuoteFile(path, files, workspace);
+  const shown = all.filter((error) => kept.has(error)).sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+  // One line says all that can be said of a file that may not be quoted.
+  const errors = quotable ? shown.map(reported) : [...kept].slice(0, 1).map(withheld);
+  return {
+    path: shownPath(workspace.cwd, path),
+    touched: files.changes.has(path),
+    errors,
+    omitted: all.length - errors.length,
+  };
+}
+
+function reported({ checker, line, column, message, code, isNew }: Found): ReportedError {
+  return {
+    checker,
+    ...(line === undefined ? {} : { line }),
+    ...(column === undefined ? {} : { column }),
+    message: oneLine(message),
+    ...(code === undefined ? {} : { code: oneLine(code) }),
+    ...(isNew === undefined ? {} : { new: isNew }),
+  };
+}
+
+const withheld = ({ checker, line, isNew }: Found): ReportedError =>
+  reported({ checker, line, isNew, message: WITHHELD });
+
+export function oneLine(text: string): string {
+  const line = text.trim().replace(/\s+/g, " ");
+  return line.length > MOST_CHARACTERS ? `${line.slice(0, MOST_CHARACTERS).toWellFormed()}…` : line;
+}
+
+async function checkerReport(
+  { name, after }: CheckerRun,
+  files: PlanFiles,
+  workspace: Workspace,
+): Promise<CheckerReport> {
+  if (after.status === "ok") return { name, status: "ok" };
+  const { status, reason, thrown } = after;
+  const detail = thrown && (await mayQuoteText(thrown, files, workspace)) ? `: ${thrown}` : "";
+  return { name, status, reason: oneLine(reason + detail) };
+}
+
+/** The patch's files on which no checker gave a verdict. */
+function uncheckedFiles(runs: readonly CheckerRun[], files: PlanFiles): Unchecked[] {
+  const reasons = new Map(files.remaining().map((path) => [path, "no checker handles it"]));
+  for (const { name, paths, after } of runs) {
+    const skipped = new Map(after.status === "ok" ? after.unchecked?.map(({ path, reason }) => [path, reason]) : []);
+    for (const path of paths.filter((path) => reasons.has(path))) {
+      const given = files.at(path, "after") !== undefined;
+      const reason = !given ? TOO_LARGE : after.status === "ok" ? skipped.get(path) : `${name} gave no answer`;
+      if (reason === undefined) reasons.delete(path);
+      else reasons.set(path, reason);
+    }
+  }
+  return [...reasons].map(([path, reason]) => ({ path, reason }));
+}

@@ -1,0 +1,61 @@
+import { shownPath } from "../../fs/paths.js";
+import type { Problem } from "../../problem.js";
+import { clip } from "../../text/words.js";
+import { type PlanFiles, TOO_LARGE } from "./files.js";
+import type { Checker, Diagnostic, Unchecked } from "./port.js";
+import { type CheckContext, runChecker } from "./run.js";
+import { WITHHELD } from "./screen.js";
+import { oneLine } from "./summary.js";
+
+export interface GateResult {
+  readonly problems: readonly Problem[];
+  /** Files in a known language that could not be judged, and so pass. */
+  readonly ungated: readonly Unchecked[];
+}
+
+/**
+ * Judges the planned text. A parser stops at its first error, so a file that was broken before always passes:
+ * a patch that mends one error must not be blamed for the next.
+ */
+export async function syntaxGate(checker: Checker, files: PlanFiles, context: CheckContext): Promise<GateResult> {
+  const { cwd } = context.workspace;
+  const run = (stage: "before" | "after", paths: readonly string[]) => {
+    const given = paths.flatMap((path) => (checker.handles(path, cwd) && files.at(path, stage)) || []);
+    if (given.length === 0) return { status: "ok", diagnostics: [], unchecked: [] } as const;
+    return runChecker(checker, { stage, files: given }, context);
+  };
+  const paths = files.remaining().filter((path) => checker.handles(path, cwd));
+  const allUngated = (reason: string) => ({ problems: [], ungated: paths.map((path) => ({ path, reason })) });
+
+  const after = await run("after", paths);
+  if (after.status !== "ok") return allUngated(after.reason);
+  const originOf = ({ path }: Diagnostic) => files.originOf(path as string);
+  const before = await run("before", after.diagnostics.map(originOf));
+  if (before.status !== "ok") return allUngated(before.reason);
+
+  const broken = new Set(before.diagnostics.map(({ path }) => path));
+  const large = paths.filter((path) => !files.at(path, "after")).map((path) => ({ path, reason: TOO_LARGE }));
+  return {
+    problems: after.diagnostics.filter((error) => !broken.has(originOf(error))).map((error) => refusal(error, files)),
+    ungated: [...(after.unchecked ?? []), ...large],
+  };
+}
+
+function refusal(error: Diagnostic, files: PlanFiles): Problem {
+  const canonical = error.path as string;
+  const path = shownPath(files.plan.cwd, canonical);
+  return {
+    code: "new-syntax-error",
+    path,
+    message: `the patch would leave a syntax error in ${path}`,
+    evidence: files.mayQuote(canonical) ? evidence(error, files.at(canonical, "after")?.text ?? "") : [WITHHELD],
+    help: "correct the patch and resend all of it",
+  };
+}
+
+/** The planned text is nowhere to be read, so the line is quoted. */
+function evidence({ line, column = 1, message }: Diagnostic, text: string): string[] {
+  const source = line === undefined ? undefined : text.split(/\r\n?|\n/, line)[line - 1];
+  const quoted = source?.trim() ? [`line ${line} would be | ${clip(source, column - 1)}`] : [];
+  return [`${line === undefined ? "" : `line ${line}: `}${oneLine(message)}`, ...quoted];
+}
