@@ -16,6 +16,17 @@ for (const bundled of ["cli", "mcp"]) fs.rmSync(`dist/lib/hosts/${bundled}`, { r
 fs.writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 fs.writeFileSync("dist/lib/package.json", '{ "type": "module" }\n');
 
+// Installed, valibot is 1.9 MB, of which the schema needs a hundredth.
+const schema = "dist/lib/policy/schema.js";
+buildSync({
+  entryPoints: [schema],
+  outfile: schema,
+  allowOverwrite: true,
+  bundle: true,
+  format: "esm",
+  external: ["../problem.js", "./policy.js"],
+});
+
 const common = { bundle: true, platform: "node", format: "cjs", target: "node20", logLevel: "warning" };
 const { metafile } = buildSync({
   ...common,

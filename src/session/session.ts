@@ -13,6 +13,7 @@ import { History } from "./history.js";
 import { NetChanges } from "./net-changes.js";
 import type { ApplyOptions, CallOptions, WorkspaceOptions } from "./options.js";
 import { type Job, runPipeline } from "./pipeline.js";
+import { Queue } from "./queue.js";
 import { Reads } from "./reads.js";
 import { openWorkspace } from "./workspace.js";
 
@@ -32,7 +33,7 @@ export class Session {
   private readonly net = new NetChanges();
   private readonly done: { inverse: Inverse | undefined; historyId: string | undefined }[] = [];
   private readonly listeners = new Set<(event: FileEvent) => unknown>();
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = new Queue();
   private checkers: CheckerPool | undefined;
 
   constructor(options: SessionOptions) {
@@ -71,7 +72,7 @@ export class Session {
 
   /** Returns a file's text, and records that the agent has seen it. It applies no policy. Throws if there is no such file. */
   read(path: string): Promise<string> {
-    return this.enqueue(async () => {
+    return this.queue.add(async () => {
       const { fs, cwd, limits, codec } = await openWorkspace(this.options);
       const canonical = await realPath(fs, resolve(cwd, path));
       const entry = await fs.stat(canonical);
@@ -88,7 +89,7 @@ export class Session {
 
   /** The net effect of all its patches inside the workspace, as a diff that `git apply` takes. It hides nothing. */
   diff(): Promise<string> {
-    return this.enqueue(async () =>
+    return this.queue.add(async () =>
       this.net
         .pairs()
         .map((await import("../report/git-diff.js")).gitDiff)
@@ -104,7 +105,7 @@ export class Session {
 
   /** Ends its language servers, once the calls before it are done. A later patch would start them again. */
   close(): Promise<void> {
-    return this.enqueue(async () => this.checkers?.close());
+    return this.queue.add(async () => this.checkers?.close());
   }
 
   private change(draft: Job["draft"], options: CallOptions): Promise<Outcome> {
@@ -130,7 +131,7 @@ export class Session {
 
   private run(job: Job, options: ApplyOptions): Promise<Outcome> {
     const checkerPool = async () => (this.checkers ??= new (await import("./checks/pool.js")).CheckerPool());
-    return this.enqueue(async () => {
+    return this.queue.add(async () => {
       const outcome = await runPipeline({ ...job, checkerPool }, { ...this.options, ...options });
       if (outcome.status === "applied") for (const file of outcome.files) this.emit(eventFor(file));
       return outcome;
@@ -140,12 +141,6 @@ export class Session {
   private emit(event: FileEvent): void {
     // The commit stands whatever a listener does, so neither a throw nor a rejection goes anywhere.
     for (const listener of this.listeners) (async () => listener(event))().catch(() => {});
-  }
-
-  private enqueue<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.queue.then(work);
-    this.queue = result.catch(() => {});
-    return result;
   }
 }
 

@@ -3,10 +3,10 @@ import type { Result } from "../../problem.js";
 import type { ApprovalRequest, Outcome } from "../../report/outcome.js";
 import type { PatchInput } from "../../session/apply.js";
 import type { CallOptions } from "../../session/options.js";
+import { Queue } from "../../session/queue.js";
 import { createSession, Session, type SessionOptions } from "../../session/session.js";
 import { catchAsk, questionText, unknownApproval, Waiting } from "./asks.js";
 import { refusal } from "./calls.js";
-import { Queue } from "./queue.js";
 
 /** Where an adapter applies patches: a session of yours, or the options for one of its own. */
 export type Target = Session | SessionOptions;

@@ -11,7 +11,7 @@ import type { Action } from "./action.js";
 import { addAgentCommands } from "./agent-commands.js";
 import { addConvertCommands } from "./convert-commands.js";
 import { applyCommand, deferSignals, EXIT_USAGE, exitCodeOf, type Flags, optionsOf, runCommand } from "./run.js";
-import { isTerminal, write } from "./stdio.js";
+import { isTerminal, readInput, write } from "./stdio.js";
 
 const EPILOGUE = `
 Example:
@@ -70,7 +70,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .action(
       action(async (flags, file) => {
         if (file === undefined && (await isTerminal(0))) program.help({ error: true });
-        return applyCommand(flags, { file });
+        return applyCommand(flags, (limit) => readInput(file, limit));
       }),
     );
 

@@ -5,7 +5,7 @@ import { draftOf, runJob } from "../../session/apply.js";
 import { savedGrants } from "../../session/grants.js";
 import type { ApplyOptions, Progress } from "../../session/options.js";
 import type { Job } from "../../session/pipeline.js";
-import { isTerminal, readInput, write } from "./stdio.js";
+import { isTerminal, write } from "./stdio.js";
 
 export interface Flags {
   readonly directory?: string;
@@ -88,11 +88,10 @@ export async function runCommand(
   return exitCodeOf(outcome);
 }
 
-/** Applies the patch that is given, or else the one in `file` or on stdin. */
 export function applyCommand(
   flags: Flags,
-  source: { file?: string | undefined; text?: string | undefined },
-  mayPrompt = true,
+  readPatch: (limit: number) => string | Uint8Array,
+  { mayPrompt = true } = {},
 ): Promise<number> {
   return runCommand(
     flags,
@@ -101,7 +100,7 @@ export function applyCommand(
       return runJob((workspace) => {
         // The policy sets the limit on the input, and a signal must still be able to end a read that blocks.
         if (!draft) {
-          draft = draftOf(source.text ?? readInput(source.file, workspace.limits.patchBytes));
+          draft = draftOf(readPatch(workspace.limits.patchBytes));
           deferSignals(options.signal);
         }
         return draft(workspace);

@@ -1,8 +1,8 @@
 import type { Outcome } from "../../report/outcome.js";
 import { undo } from "../../session/apply.js";
 import type { ApplyOptions, Progress } from "../../session/options.js";
+import { Queue } from "../../session/queue.js";
 import { createSession, type Session } from "../../session/session.js";
-import { Queue } from "../agents/queue.js";
 
 /** The changes that one server makes, one at a time. */
 export class Editor {
@@ -36,7 +36,7 @@ export class Editor {
   /** Cancels the calls that have not begun to write, and resolves when the one that has is finished. */
   close(): Promise<void> {
     this.closing = true;
-    return this.queue.add(async () => {});
+    return this.queue.add(() => this.session.close());
   }
 
   private enqueue(call: ApplyOptions, work: (options: ApplyOptions) => Promise<Outcome>): Promise<Outcome> {
