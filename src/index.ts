@@ -1,3 +1,4 @@
+export { createPatch, type Tree } from "./convert/create-patch.js";
 export { disk } from "./fs/disk.js";
 export { type MemoryEntry, MemoryFileSystem } from "./fs/memory.js";
 export type { Attributes, Entry, FileSystem } from "./fs/port.js";
