@@ -1,4 +1,6 @@
 export { createPatch, type Tree } from "./convert/create-patch.js";
+export type { Edit } from "./convert/edit.js";
+export { type DiffOptions, fromUnifiedDiff } from "./convert/from-unified.js";
 export { disk } from "./fs/disk.js";
 export { type MemoryEntry, MemoryFileSystem } from "./fs/memory.js";
 export type { Attributes, Entry, FileSystem } from "./fs/port.js";
@@ -6,6 +8,7 @@ export type { Limits } from "./limits.js";
 export { parsePatch } from "./patch/parse.js";
 export type { Chunk, ChunkLine, Operation, Patch } from "./patch/patch.js";
 export { printPatch } from "./patch/print.js";
+export { interceptShell, type ShellCall } from "./patch/shell.js";
 export { createPatchStream, type PatchStream } from "./patch/stream.js";
 export { applyDiff } from "./place/apply-diff.js";
 export type { Landing } from "./place/update.js";
@@ -16,7 +19,7 @@ export type { Finding, Grant, Permission, Policy, Rule, Ruleset } from "./policy
 export { type Note, PatchError, type Problem, type ProblemCode, type Result } from "./problem.js";
 export type { ApprovalRequest, FileReport, Outcome, Status } from "./report/outcome.js";
 export { formatOutcome } from "./report/text.js";
-export { applyPatch, listHistory, type PatchInput, recover, undo } from "./session/apply.js";
+export { applyPatch, buildPatch, listHistory, type PatchInput, recover, undo } from "./session/apply.js";
 export { savedGrants } from "./session/grants.js";
 export type { HistoryEntry } from "./session/history.js";
 export type {
@@ -30,3 +33,4 @@ export type {
 } from "./session/options.js";
 export { createSession, type FileEvent, type Session, type SessionOptions } from "./session/session.js";
 export { commit, loadRuleset, planPatch, type Receipt } from "./session/stages.js";
+export { toUnifiedDiff } from "./session/unified.js";

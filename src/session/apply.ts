@@ -1,19 +1,24 @@
 import { Recovery } from "../commit/recover.js";
+import type { Edit } from "../convert/edit.js";
 import { parsePatch } from "../patch/parse.js";
 import type { Patch } from "../patch/patch.js";
 import { draftInverse } from "../plan/inverse.js";
 import { draftPatch } from "../plan/planner.js";
-import { unwrap } from "../problem.js";
+import { failureOf, type Result, succeed, unwrap } from "../problem.js";
 import { EMPTY_OUTCOME, type Outcome } from "../report/outcome.js";
 import { History, type HistoryEntry } from "./history.js";
 import type { ApplyOptions, WorkspaceOptions } from "./options.js";
 import { type Job, outcomeOfError, runPipeline } from "./pipeline.js";
 import { openWorkspace } from "./workspace.js";
 
-/** A patch as text, as the bytes of that text, or parsed. */
-export type PatchInput = string | Uint8Array | Patch;
+/** A patch as text, as the bytes of that text, or parsed; or edits that become one. */
+export type PatchInput = string | Uint8Array | Patch | readonly Edit[];
+
+const isEdits = (input: PatchInput): input is readonly Edit[] => Array.isArray(input);
 
 export function draftOf(input: PatchInput): Job["draft"] {
+  // Edits are built anew for every draft, so that one which loses a race applies to what the winner wrote.
+  if (isEdits(input)) return async (workspace) => (await import("../plan/edits.js")).draftEdits(input, workspace);
   let patch = typeof input === "string" || input instanceof Uint8Array ? undefined : input;
   return (workspace) => {
     patch ??= unwrap(parsePatch(input as string | Uint8Array, workspace));
@@ -31,6 +36,17 @@ export function runJob(draft: Job["draft"], options: ApplyOptions): Promise<Outc
 /** Applies a patch as one transaction. Whatever is wrong with the patch or the files is in the outcome: it does not throw. */
 export function applyPatch(patch: PatchInput, options: ApplyOptions = {}): Promise<Outcome> {
   return runJob(draftOf(patch), options);
+}
+
+/** The patch that these edits make of the files as they are now. It holds lines of those files, and writes nothing. */
+export async function buildPatch(edits: readonly Edit[], options: WorkspaceOptions = {}): Promise<Result<Patch>> {
+  try {
+    const { draftEdits } = await import("../plan/edits.js");
+    const { result, patch } = await draftEdits(edits, await openWorkspace(options));
+    return result.ok ? succeed(patch) : result;
+  } catch (error) {
+    return failureOf(error);
+  }
 }
 
 /** Takes back the workspace's last recorded patch, or the one with this `id`, unless that would discard a later edit. */

@@ -1,0 +1,33 @@
+import { fromUnifiedDiff } from "../../convert/from-unified.js";
+import { printPatch } from "../../patch/print.js";
+import { PatchError, unwrap } from "../../problem.js";
+import { diffLines, formatJson, textOfLines } from "../../report/text.js";
+import { toUnifiedDiff } from "../../session/unified.js";
+import { openWorkspace } from "../../session/workspace.js";
+import { type Flags, optionsOf } from "./run.js";
+import { isTerminal, readInput, write } from "./stdio.js";
+
+export interface ConvertFlags {
+  readonly to: "envelope" | "unified";
+  readonly strip?: string;
+}
+
+export async function convertCommand(flags: Flags & ConvertFlags, file: string | undefined): Promise<number> {
+  if (file === undefined && (await isTerminal(0)))
+    throw new PatchError({ code: "bad-option", message: "convert needs a file, or its input on stdin" });
+  if (flags.strip !== undefined && flags.to === "unified")
+    throw new PatchError({ code: "bad-option", message: "--strip is for reading a diff, not for --to unified" });
+  const options = optionsOf(flags);
+  const { limits } = await openWorkspace(options);
+  const input = readInput(file, limits.patchBytes);
+  const strip = flags.strip === undefined ? undefined : Number(flags.strip);
+  const text =
+    flags.to === "unified"
+      ? unwrap(await toUnifiedDiff(input, options))
+      : printPatch(unwrap(fromUnifiedDiff(input, { strip, limits })));
+
+  if (flags.json) write(1, formatJson(flags.to === "unified" ? { diff: text } : { patch: text }));
+  // A pipe needs every byte, and a terminal must not be repainted by them.
+  else write(1, (await isTerminal(1)) ? textOfLines(diffLines(text)) : text);
+  return 0;
+}

@@ -1,0 +1,38 @@
+import { isInside, shownPath } from "../fs/paths.js";
+import { pastLimit } from "../limits.js";
+import type { Change } from "../plan/plan.js";
+import { failureOf, PatchError, type Problem, type Result, succeed, unwrap } from "../problem.js";
+import { draftOf, type PatchInput } from "./apply.js";
+import { NetChanges } from "./net-changes.js";
+import type { WorkspaceOptions } from "./options.js";
+import { openWorkspace, type Workspace } from "./workspace.js";
+
+/** What a patch would do to the workspace, as a diff that `git apply` takes. It writes nothing. */
+export async function toUnifiedDiff(patch: PatchInput, options: WorkspaceOptions = {}): Promise<Result<string>> {
+  try {
+    const workspace = await openWorkspace(options);
+    const plan = unwrap((await draftOf(patch)(workspace)).result);
+    // An empty diff would confirm a guess at a guarded file's content, so unchanged files count too.
+    const problems = [...plan.changes, ...plan.unchanged].flatMap((change) => objection(change, workspace) ?? []);
+    if (problems.length > 0) throw new PatchError(problems);
+    const net = new NetChanges();
+    net.follow(plan);
+    const { gitDiff } = await import("../report/git-diff.js");
+    const diff = net.pairs().map(gitDiff).join("");
+    // Without git's id for an empty file, a diff that ends by creating one looks cut off.
+    return succeed(diff.endsWith("\nnew file mode 100644\n") ? `${diff}index 0000000..e69de29\n` : diff);
+  } catch (error) {
+    return failureOf(error);
+  }
+}
+
+function objection(change: Change, { cwd, limits, mayQuote }: Workspace): Problem | undefined {
+  const path = shownPath(cwd, change.path);
+  const help = "leave this file out, or apply the patch itself";
+  if (!isInside(cwd, change.path))
+    return { code: "inexpressible", path, message: `a diff cannot name ${path}, which is outside the workspace`, help };
+  if (change.before && (change.shared || !mayQuote(change.path, change.via)))
+    return { code: "needs-approval", path, message: `${path} needs approval, so no diff may show its content`, help };
+  if (change.before?.kind === "large" && change.fate !== "moved") return pastLimit(path, "fileBytes", limits);
+  return undefined;
+}
