@@ -1,6 +1,5 @@
 export { createPatch, type Tree } from "./convert/create-patch.js";
 export type { Edit } from "./convert/edit.js";
-export { type DiffOptions, fromUnifiedDiff } from "./convert/from-unified.js";
 export { disk } from "./fs/disk.js";
 export { type MemoryEntry, MemoryFileSystem } from "./fs/memory.js";
 export type { Attributes, Entry, FileSystem } from "./fs/port.js";
@@ -33,4 +32,4 @@ export type {
 } from "./session/options.js";
 export { createSession, type FileEvent, type Session, type SessionOptions } from "./session/session.js";
 export { commit, loadRuleset, planPatch, type Receipt } from "./session/stages.js";
-export { toUnifiedDiff } from "./session/unified.js";
+export { type DiffOptions, fromUnifiedDiff, toUnifiedDiff } from "./session/unified.js";

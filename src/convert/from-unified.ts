@@ -1,17 +1,16 @@
-import type { StructuredPatchHunk } from "diff";
-import { DEFAULT_LIMITS, type Limits, pastLimit } from "../limits.js";
-import type { Chunk, ChunkLine, Operation, Patch } from "../patch/patch.js";
-import { attempt, PatchError, type Problem, type Result } from "../problem.js";
-import { BOM } from "../text/encoding.js";
-import { chunkLine, sharedEnding, wholeLines } from "./chunk-lines.js";
+import { type Limits, pastLimit } from "../limits.js";
+import type { Operation, Patch } from "../patch/patch.js";
+import { attempt, PatchError, type Problem } from "../problem.js";
+import { chunksOf, linesOf } from "./diff-hunks.js";
 import { NO_FILE, pathsOf } from "./diff-paths.js";
 import { type DiffSection, malformed, readDiff } from "./diff-sections.js";
 import { inexpressible, sequence } from "./sequence.js";
 
-export interface DiffOptions {
-  /** How many leading folders to drop from each path, as in `patch -p`. By default the diff's two names tell. */
-  readonly strip?: number | undefined;
-  readonly limits?: Partial<Limits> | undefined;
+export interface DiffContext {
+  readonly strip: number | undefined;
+  readonly limits: Limits;
+  /** The file as it is now, if it is at hand. */
+  read(path: string): Promise<Buffer | undefined>;
 }
 
 /** The start of an empty file's id, in SHA-1 and in SHA-256 repositories. */
@@ -19,36 +18,43 @@ const EMPTY_BLOB = /\.\.(e69d|473a)/;
 /** `diff -N` dates a missing file at the epoch, in local time. */
 const EPOCH = /^(1970-01-01|1969-12-31) \d\d:\d\d:00(\.0+)? /;
 
-/** A unified or git diff as a patch. It reads no file. Whatever a patch cannot express is refused by name. */
-export function fromUnifiedDiff(diff: string | Uint8Array, options: DiffOptions = {}): Result<Patch> {
-  return attempt(() => {
-    const { strip } = options;
-    const limits = { ...DEFAULT_LIMITS, ...options.limits };
-    if (strip !== undefined && !(Number.isInteger(strip) && strip >= 0))
-      throw new PatchError({ code: "bad-option", message: "strip must be a whole number of folders" });
-    if (Buffer.byteLength(diff) > limits.patchBytes) throw new PatchError(pastLimit("the diff", "patchBytes", limits));
-    const { sections, notices } = readDiff(diff);
-    if (sections.length > limits.operations) throw new PatchError(pastLimit("the diff", "operations", limits));
+/** A unified or git diff as a patch. Throws a `PatchError` that names whatever a patch cannot express. */
+export async function patchOfDiff(diff: string | Uint8Array, { strip, limits, read }: DiffContext): Promise<Patch> {
+  if (strip !== undefined && !(Number.isInteger(strip) && strip >= 0))
+    throw new PatchError({ code: "bad-option", message: "strip must be a whole number of folders" });
+  if (Buffer.byteLength(diff) > limits.patchBytes) throw new PatchError(pastLimit("the diff", "patchBytes", limits));
+  const { sections, notices } = readDiff(diff);
+  if (sections.length > limits.operations) throw new PatchError(pastLimit("the diff", "operations", limits));
 
-    const problems: Problem[] = [...notices];
-    const commits: Operation[][] = [];
-    for (const section of sections) {
-      const operation = attempt(() => operationOf(section, strip));
-      commits[section.commit] ??= [];
-      if (operation.ok) commits[section.commit]?.push(operation.value);
-      else problems.push(...operation.problems);
+  const problems: Problem[] = [...notices];
+  const commits: Operation[][] = [];
+  const touched = new Set<string>();
+  for (const section of sections) {
+    const result = attempt(() => operationOf(section, strip));
+    if (!result.ok) {
+      problems.push(...result.problems);
+      continue;
     }
-    if (problems.length > 0) throw new PatchError(problems);
-    if (sections.length > 0) return { operations: commits.flatMap(sequence) };
-    const empty = Buffer.from(diff).toString().trim() === "";
-    throw new PatchError({
-      code: empty ? "empty-patch" : "not-a-patch",
-      message: empty ? "the diff is empty" : "the input holds no unified diff",
-      help: "send what `git diff --no-color` or `diff -u` prints",
-    });
+    let operation = result.value;
+    if (operation.kind === "update" && section.file.hunks.length > 0) {
+      const file = touched.has(operation.path) ? undefined : await read(operation.path);
+      operation = { ...operation, chunks: chunksOf(section.file.hunks, file) };
+    }
+    touched.add(operation.path);
+    commits[section.commit] ??= [];
+    commits[section.commit]?.push(operation);
+  }
+  if (problems.length > 0) throw new PatchError(problems);
+  if (sections.length > 0) return { operations: commits.flatMap(sequence) };
+  const empty = Buffer.from(diff).toString().trim() === "";
+  throw new PatchError({
+    code: empty ? "empty-patch" : "not-a-patch",
+    message: empty ? "the diff is empty" : "the input holds no unified diff",
+    help: "send what `git diff --no-color` or `diff -u` prints",
   });
 }
 
+/** An Update is left without its chunks. */
 function operationOf(section: DiffSection, strip: number | undefined): Operation {
   const { file, gitHeader } = section;
   const { from, to } = pathsOf(section, strip);
@@ -70,7 +76,7 @@ function operationOf(section: DiffSection, strip: number | undefined): Operation
     const message = `the diff names ${to} but has no hunk for it, so it may be cut off`;
     throw new PatchError({ code: "cut-off", path: to, message, help: "send all of it" });
   }
-  if (!created) return { kind: "update", path: from, ...(from === to ? {} : { moveTo: to }), chunks: chunksOf(hunks) };
+  if (!created) return { kind: "update", path: from, ...(from === to ? {} : { moveTo: to }), chunks: [] };
   const lines = hunks.flatMap(linesOf);
   if (lines.some(({ kind }) => kind !== "added")) throw new PatchError(malformed(`the new file ${to} has old lines`));
   return { kind: "add", path: to, content: lines.map(({ whole }) => whole).join("") };
@@ -91,38 +97,4 @@ function obstacleIn({ file, gitHeader }: DiffSection, names: string, deleted: bo
   if (!file.isCreate && file.oldMode !== file.newMode) return `a mode change (${file.oldMode} to ${file.newMode})`;
   if (file.hunks.some((hunk) => hunk.lines.some((line) => !line.isWellFormed()))) return "text that is not UTF-8";
   return undefined;
-}
-
-/** A hunk's lines with their endings. A diff's lines end only at LF, so one may hold several of ours. */
-function linesOf({ lines }: StructuredPatchHunk): { kind: ChunkLine["kind"]; whole: string }[] {
-  return lines.flatMap((line, index) => {
-    if (line.startsWith("\\")) return [];
-    const kind = line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : "context";
-    const text = line.slice(1) + (lines[index + 1]?.startsWith("\\") ? "" : "\n");
-    return wholeLines(text).map((whole) => ({ kind, whole }));
-  });
-}
-
-function chunksOf(hunks: readonly StructuredPatchHunk[]): Chunk[] {
-  let uncounted = 0;
-  return hunks.map((hunk) => {
-    const lines = linesOf(hunk);
-    const old = lines.filter(({ kind }) => kind !== "added");
-    const startLine = hunk.oldStart + uncounted;
-    uncounted += old.length - hunk.oldLines;
-    // Without old lines nothing shows how the file ends its lines, so every added line says how it does.
-    const usual = sharedEnding(old.map(({ whole }) => whole));
-    // The matcher keeps a BOM in front, so a line that takes it along has to be written anew.
-    const [first] = old;
-    const carriesBom =
-      startLine === 1 && first?.kind === "context" && first.whole.startsWith(BOM) && first !== lines[0];
-    return {
-      anchors: [],
-      startLine,
-      lines: lines.flatMap((line) => {
-        const kinds = carriesBom && line === first ? (["removed", "added"] as const) : [line.kind];
-        return kinds.map((kind) => chunkLine(kind, line.whole, usual));
-      }),
-    };
-  });
 }

@@ -17,6 +17,8 @@ const TAG = String.raw`\\?[^\s'"\\$\x60;&|<>()#][^\s'"\\$\x60;&|<>()]*|'[^'\n]+'
 const OPENING = new RegExp(
   String.raw`^[ \t\r\n]*(?:cd[ \t]+(${FOLDER})[ \t]*&&[ \t\r\n]*)?${NAME}[ \t]*<<(-|(?!-))[ \t]*(${TAG})[ \t]*(\r?\n)`,
 );
+/** Longer than any path. On megabytes the pattern would overflow the stack. */
+const LONGEST_OPENING = 16_384;
 
 /** The flags after which each shell takes its script. */
 const SCRIPT_FLAGS: readonly (readonly [shell: RegExp, flags: RegExp])[] = [
@@ -45,7 +47,7 @@ const unquoted = (word: string): string => (/^['"]/.test(word) ? word.slice(1, -
 
 function readScript(script: string): ShellCall {
   if (isBarePatch(script)) return { kind: "bare-patch" };
-  const [opening, folder, dash, tag, lineEnd] = OPENING.exec(script) ?? [];
+  const [opening, folder, dash, tag, lineEnd] = OPENING.exec(script.slice(0, LONGEST_OPENING)) ?? [];
   if (opening === undefined || tag === undefined) return OTHER;
   const cwd = folder === undefined ? undefined : unquoted(folder);
   // `cd` reads these as options, or as the folder before.

@@ -1,11 +1,37 @@
 import { isInside, shownPath } from "../fs/paths.js";
 import { pastLimit } from "../limits.js";
+import type { Patch } from "../patch/patch.js";
+import { Overlay } from "../plan/overlay.js";
 import type { Change } from "../plan/plan.js";
 import { failureOf, PatchError, type Problem, type Result, succeed, unwrap } from "../problem.js";
 import { draftOf, type PatchInput } from "./apply.js";
 import { NetChanges } from "./net-changes.js";
 import type { WorkspaceOptions } from "./options.js";
 import { openWorkspace, type Workspace } from "./workspace.js";
+
+export interface DiffOptions extends WorkspaceOptions {
+  /** How many leading folders to drop from each path, as in `patch -p`. By default the diff's two names tell. */
+  readonly strip?: number | undefined;
+}
+
+/** A unified or git diff as a patch. Whatever a patch cannot express is refused by name. The files need not be there. */
+export async function fromUnifiedDiff(diff: string | Uint8Array, options: DiffOptions = {}): Promise<Result<Patch>> {
+  try {
+    const workspace = await openWorkspace(options);
+    const { patchOfDiff } = await import("../convert/from-unified.js");
+    const read = (path: string) => quotableFile(path, workspace);
+    return succeed(await patchOfDiff(diff, { strip: options.strip, limits: workspace.limits, read }));
+  } catch (error) {
+    return failureOf(error);
+  }
+}
+
+async function quotableFile(path: string, { fs, cwd, limits, mayQuote }: Workspace): Promise<Buffer | undefined> {
+  // What is wrong with a path is said when the patch is applied.
+  const slot = await new Overlay(fs, cwd, limits.fileBytes).open(path, true).catch(() => undefined);
+  const quotable = slot?.entry?.links === 1 && mayQuote(slot.path, slot.via);
+  return quotable && slot.original?.kind === "file" ? slot.original.bytes : undefined;
+}
 
 /** What a patch would do to the workspace, as a diff that `git apply` takes. It writes nothing. */
 export async function toUnifiedDiff(patch: PatchInput, options: WorkspaceOptions = {}): Promise<Result<string>> {

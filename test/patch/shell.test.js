@@ -59,6 +59,8 @@ test.each(
   ].map((command) => (Array.isArray(command) ? command : [command])),
 )("%j is left to the shell", (command) => expect(interceptShell(command)).toEqual({ kind: "other" }));
 
+test("a huge script is no danger", () => expect(interceptShell(`cd "${"a".repeat(1e7)}`)).toEqual({ kind: "other" }));
+
 test.each([[patch], [[patch]], [["bash", "-lc", `\n${patch}`]]])("%j is a bare patch", (command) =>
   expect(interceptShell(command)).toEqual({ kind: "bare-patch" }),
 );

@@ -1,8 +1,7 @@
-import { fromUnifiedDiff } from "../../convert/from-unified.js";
 import { printPatch } from "../../patch/print.js";
 import { PatchError, unwrap } from "../../problem.js";
 import { diffLines, formatJson, textOfLines } from "../../report/text.js";
-import { toUnifiedDiff } from "../../session/unified.js";
+import { fromUnifiedDiff, toUnifiedDiff } from "../../session/unified.js";
 import { openWorkspace } from "../../session/workspace.js";
 import { type Flags, optionsOf } from "./run.js";
 import { isTerminal, readInput, write } from "./stdio.js";
@@ -24,7 +23,7 @@ export async function convertCommand(flags: Flags & ConvertFlags, file: string |
   const text =
     flags.to === "unified"
       ? unwrap(await toUnifiedDiff(input, options))
-      : printPatch(unwrap(fromUnifiedDiff(input, { strip, limits })));
+      : printPatch(unwrap(await fromUnifiedDiff(input, { ...options, strip })));
 
   if (flags.json) write(1, formatJson(flags.to === "unified" ? { diff: text } : { patch: text }));
   // A pipe needs every byte, and a terminal must not be repainted by them.
