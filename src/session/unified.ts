@@ -1,0 +1,64 @@
+import { isInside, shownPath } from "../fs/paths.js";
+import { pastLimit } from "../limits.js";
+import type { Patch } from "../patch/patch.js";
+import { Overlay } from "../plan/overlay.js";
+import type { Change } from "../plan/plan.js";
+import { failureOf, PatchError, type Problem, type Result, succeed, unwrap } from "../problem.js";
+import { draftOf, type PatchInput } from "./apply.js";
+import { NetChanges } from "./net-changes.js";
+import type { WorkspaceOptions } from "./options.js";
+import { openWorkspace, type Workspace } from "./workspace.js";
+
+export interface DiffOptions extends WorkspaceOptions {
+  /** How many leading folders to drop from each path, as in `patch -p`. By default the diff's two names tell. */
+  readonly strip?: number | undefined;
+}
+
+/** A unified or git diff as a patch. Whatever a patch cannot express is refused by name. The files need not be there. */
+export async function fromUnifiedDiff(diff: string | Uint8Array, options: DiffOptions = {}): Promise<Result<Patch>> {
+  try {
+    const workspace = await openWorkspace(options);
+    const { patchOfDiff } = await import("../convert/from-unified.js");
+    const read = (path: string) => quotableFile(path, workspace);
+    return succeed(await patchOfDiff(diff, { strip: options.strip, limits: workspace.limits, read }));
+  } catch (error) {
+    return failureOf(error);
+  }
+}
+
+async function quotableFile(path: string, { fs, cwd, limits, mayQuote }: Workspace): Promise<Buffer | undefined> {
+  // What is wrong with a path is said when the patch is applied.
+  const slot = await new Overlay(fs, cwd, limits.fileBytes).open(path, true).catch(() => undefined);
+  const quotable = slot?.entry?.links === 1 && mayQuote(slot.path, slot.via);
+  return quotable && slot.original?.kind === "file" ? slot.original.bytes : undefined;
+}
+
+/** What a patch would do to the workspace, as a diff that `git apply` takes. It writes nothing. */
+export async function toUnifiedDiff(patch: PatchInput, options: WorkspaceOptions = {}): Promise<Result<string>> {
+  try {
+    const workspace = await openWorkspace(options);
+    const plan = unwrap((await draftOf(patch)(workspace)).result);
+    // An empty diff would confirm a guess at a guarded file's content, so unchanged files count too.
+    const problems = [...plan.changes, ...plan.unchanged].flatMap((change) => objection(change, workspace) ?? []);
+    if (problems.length > 0) throw new PatchError(problems);
+    const net = new NetChanges();
+    net.follow(plan);
+    const { gitDiff } = await import("../report/git-diff.js");
+    const diff = net.pairs().map(gitDiff).join("");
+    // Without git's id for an empty file, a diff that ends by creating one looks cut off.
+    return succeed(diff.endsWith("\nnew file mode 100644\n") ? `${diff}index 0000000..e69de29\n` : diff);
+  } catch (error) {
+    return failureOf(error);
+  }
+}
+
+function objection(change: Change, { cwd, limits, mayQuote }: Workspace): Problem | undefined {
+  const path = shownPath(cwd, change.path);
+  const help = "leave this file out, or apply the patch itself";
+  if (!isInside(cwd, change.path))
+    return { code: "inexpressible", path, message: `a diff cannot name ${path}, which is outside the workspace`, help };
+  if (change.before && (change.shared || !mayQuote(change.path, change.via)))
+    return { code: "needs-approval", path, message: `${path} needs approval, so no diff may show its content`, help };
+  if (change.before?.kind === "large" && change.fate !== "moved") return pastLimit(path, "fileBytes", limits);
+  return undefined;
+}
