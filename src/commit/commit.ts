@@ -1,22 +1,24 @@
+import { foldedName } from "../fs/paths.js";
 import type { FileSystem } from "../fs/port.js";
-import { type Change, movedFrom, type Plan } from "../plan/plan.js";
+import { type Change, type Content, type FileContent, movedFrom, type Plan } from "../plan/plan.js";
 import type { Approved } from "../policy/approval.js";
-import { failureOf, type Note, PatchError } from "../problem.js";
+import { errorCode, type Note, PatchError } from "../problem.js";
 import {
   type Journal,
   journalFor,
   needsJournal,
   originalFile,
   type Step,
-  seal,
+  sealFor,
   stagedFile,
+  unseal,
   writeJournal,
 } from "./journal.js";
 import { type Lease, throwIfCancelled } from "./lock.js";
 import { changedContent, changedEntry, replacedFolder } from "./recheck.js";
-import { abort, BrokenError } from "./recover.js";
-import { flushTouched } from "./rollback.js";
-import { patiently, sweep, tracesIn, workFolderOf } from "./work-folder.js";
+import { BrokenError, rollBackOrThrow } from "./recover.js";
+import { causeOf, flushTouched } from "./rollback.js";
+import { NOTHING, sweep, workFolderOf } from "./work-folder.js";
 
 /** The files are no longer as they were planned on. Nothing was changed. */
 export class StaleError extends PatchError {
@@ -51,7 +53,8 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
     for (const folder of journal.folders) await sweep(fs, folder, id);
   };
 
-  let sealed: string | undefined;
+  let seal: string | undefined;
+  let swapping = false;
   try {
     const files = journaled ? await writeJournal(fs, id, journal) : [];
     for (const step of journal.steps) {
@@ -60,21 +63,32 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
     }
     // I3: all that a rollback needs is durable before the seal, and the seal before any swap.
     await fs.flush(files, journaled ? journal.folders.flatMap((folder) => [folder, workFolderOf(folder)]) : []);
-    requireFresh((await replacedFolder(fs, journal.folders)) ?? (await changedContent(fs, plan)));
-    throwIfCancelled(storage);
     if (journaled) {
-      sealed = await seal(fs, id, home);
+      seal = await sealFor(fs, id, home);
+      await fs.create(seal, NOTHING);
       await fs.flush([], [workFolderOf(home)]);
     }
+    // I2: after the last wait for the device, which leaves a writer that ignores locks the least time.
+    requireFresh((await replacedFolder(fs, journal.folders)) ?? (await changedContent(fs, plan)));
+    throwIfCancelled(storage);
+    swapping = true;
     await swap(fs, id, journal, plan);
-    if (sealed) {
+    if (seal) {
       // I4: the swaps are durable before the seal goes. Its removal is the commit point.
       await flushTouched(fs, journal);
-      await patiently(() => fs.remove(sealed as string));
+      await fs.remove(seal);
     }
   } catch (error) {
-    await recoverFrom(error, fs, id, journal, sealed, cleanUp);
-    throw error;
+    const cause = causeOf(error);
+    const rollback = seal && swapping ? await rollBackOrThrow(fs, id, journal, cause) : undefined;
+    try {
+      if (seal) await unseal(fs, seal);
+      await cleanUp();
+    } catch {
+      // With the files restored this is only litter, which the next run clears.
+    }
+    // A file that was edited after its swap still holds its part of the patch, so this is no plain refusal.
+    throw rollback?.kept.length ? new BrokenError({ cause, ...rollback }) : error;
   }
 
   try {
@@ -82,33 +96,12 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
     await cleanUp();
     return [];
   } catch (error) {
-    const cause = failureOf(error).problems[0]?.message;
     return [
       {
         code: "unfinished",
-        message: `the patch is applied, but flushing or tidying up failed (${cause}); run \`patchgate recover\``,
+        message: `the patch is applied, but flushing or tidying up failed (${causeOf(error)}); run \`patchgate recover\``,
       },
     ];
-  }
-}
-
-async function recoverFrom(
-  error: unknown,
-  fs: FileSystem,
-  id: string,
-  journal: Journal,
-  sealed: string | undefined,
-  cleanUp: () => Promise<void>,
-) {
-  try {
-    if (sealed) await abort(fs, id, journal, sealed, failureOf(error).problems[0]?.message ?? "");
-    // A seal whose creation failed halfway may exist all the same, and then the files beside it must stay.
-    else if ((await tracesIn(fs, journal.folders[0] as string)).get(id)?.some((suffix) => suffix.endsWith(".seal")))
-      return;
-    await cleanUp();
-  } catch (second) {
-    // With the files restored, anything else is only litter, which the next run clears.
-    if (second instanceof BrokenError) throw second;
   }
 }
 
@@ -117,36 +110,58 @@ async function stage(fs: FileSystem, id: string, step: Step, change: Change, jou
   const { path, before, after } = change;
   const [staged, original] = [stagedFile(id, step), originalFile(id, step)];
   const source = movedFrom(change);
-  // A plain move keeps the file itself, with its times and extended attributes.
-  if (source !== undefined && change.splices?.length === 0) await fs.duplicate(source, staged);
-  else if (after?.kind === "file") await fs.create(staged, after.bytes, after.attributes);
-  else if (after?.kind === "link") await fs.createLink(staged, after.target);
-  const files = after && after.kind !== "link" ? [staged] : [];
+  const files: string[] = [];
+  // A second name needs no flush of its own, but a copy does.
+  const duplicate = async (from: string, to: string, content: Content | undefined) => {
+    if ((await fs.duplicate(from, to)) === "copied" && content?.kind !== "link") files.push(to);
+  };
+  const create = async (to: string, { bytes, attributes }: FileContent) => {
+    await fs.create(to, bytes, attributes);
+    files.push(to);
+  };
 
-  if (step.action === "overwrite" && before?.kind === "file") {
-    await fs.create(original, before.bytes, before.attributes);
-    files.push(original);
-  } else if (step.action === "replace" && journaled) {
-    // A second name needs no flush of its own, but a copy does.
-    if ((await fs.duplicate(path, original)) === "copied" && before?.kind !== "link") files.push(original);
+  // A plain move keeps the file itself, with its times and extended attributes.
+  if (source !== undefined && change.splices?.length === 0) await duplicate(source, staged, after);
+  else if (after?.kind === "file") await create(staged, after);
+  else if (after?.kind === "link") await fs.createLink(staged, after.target);
+
+  if (step.action === "replace" && journaled) await duplicate(path, original, before);
+  else if (step.action === "overwrite" && before?.kind === "file") await create(original, before);
+  else if (step.action === "overwrite") {
+    const message = `${path} has other hard links, and is too large to keep a copy of while it is written in place`;
+    throw new PatchError({ code: "too-large", path, message, help: "delete it, then add it" });
   }
   return files;
 }
 
-/** Removals come first, since a new name may need the place of an old one. */
+/** Why a name that the plan creates is taken. Planning again cannot help if the patch itself has taken it. */
+function nameTaken(journal: Journal, path: string): PatchError {
+  const made = [...journal.newFolders, ...journal.steps.flatMap((step) => (step.action === "create" ? step.path : []))];
+  const twin = made.find((other) => other !== path && foldedName(other) === foldedName(path));
+  if (twin === undefined) return new StaleError(path);
+  const message = `${twin} and ${path} are one name on this file system`;
+  return new PatchError({ code: "file-exists", path, message, help: "spell it one way, or choose another name" });
+}
+
+/** Files arrive whole, by rename (I7). Removals come first, since a new name may need the place of an old one. */
 async function swap(fs: FileSystem, id: string, journal: Journal, plan: Plan): Promise<void> {
-  for (const step of journal.steps)
-    if (step.action === "remove") await patiently(() => fs.rename(step.path, originalFile(id, step)));
-  for (const { path } of journal.removedFolders) await patiently(() => fs.removeFolder(path));
-  for (const path of journal.newFolders) await fs.makeFolder(path);
+  for (const step of journal.steps) if (step.action === "remove") await fs.rename(step.path, originalFile(id, step));
+  for (const { path } of journal.removedFolders) await fs.removeFolder(path);
+  for (const path of journal.newFolders) {
+    try {
+      await fs.makeFolder(path);
+    } catch (error) {
+      throw errorCode(error) === "EEXIST" ? nameTaken(journal, path) : error;
+    }
+  }
   for (const step of journal.steps) {
     const { path, action } = step;
     const { after } = plan.changes[step.number] as Change;
     // Rename would silently replace a file that has just appeared, or that this patch made under another case.
-    if (action === "create" && (await fs.stat(path))) throw new StaleError(path);
+    if (action === "create" && (await fs.stat(path))) throw nameTaken(journal, path);
     if (action === "overwrite" && after?.kind === "file") {
       await fs.overwrite(path, after.bytes);
       await fs.flush([path], []);
-    } else if (action !== "remove") await patiently(() => fs.rename(stagedFile(id, step), path));
+    } else if (action !== "remove") await fs.rename(stagedFile(id, step), path);
   }
 }

@@ -1,11 +1,11 @@
-import { dirname, relative, resolve } from "node:path";
+import { basename, dirname, relative, resolve } from "node:path";
 import { childOf, isInside } from "../fs/paths.js";
 import type { Entry, FileSystem } from "../fs/port.js";
 import { fingerprint } from "../plan/content.js";
 import { isInPlace, type Plan } from "../plan/plan.js";
 import { PatchError } from "../problem.js";
 import { asBuffer } from "../text/encoding.js";
-import { NOTHING, tracesIn, workFile, workFolderOf } from "./work-folder.js";
+import { tracesIn, unless, workFile, workFolderOf } from "./work-folder.js";
 
 const VERSION = 1;
 
@@ -43,9 +43,11 @@ function hostFinder({ newFolders, removedFolders }: Plan): (path: string) => str
   };
 }
 
+/** The first is the home, and something in it changes. */
 export function foldersToLock(plan: Plan): string[] {
-  const paths = [...plan.changes, ...plan.unchanged].map((change) => change.path);
-  return [...new Set([...paths, ...plan.newFolders, ...plan.removedFolders].map(hostFinder(plan)))];
+  const pathsOf = (changes: Plan["changes"]) => changes.map((change) => change.path);
+  const paths = [...pathsOf(plan.changes), ...plan.newFolders, ...plan.removedFolders, ...pathsOf(plan.unchanged)];
+  return [...new Set(paths.map(hostFinder(plan)))];
 }
 
 /** One rename is atomic by itself, and needs no journal. */
@@ -82,20 +84,19 @@ function mapPaths(journal: Journal, map: (path: string) => string): Journal {
 /** Writes the journal, and the way to it from each other folder (I3). Returns the files to flush. */
 export async function writeJournal(fs: FileSystem, id: string, journal: Journal): Promise<string[]> {
   const [home, ...others] = journal.folders as [string, ...string[]];
-  const fromHome = new Map<string, string>();
+  // `relative` is slow, so the files of a folder share one call. No way may name a folder above the home.
+  const fromHome = new Map(journal.folders.map((folder) => [folder, relative(home, folder) || "."]));
   const stored = mapPaths(journal, (path) => {
-    const folder = dirname(path);
-    if (!fromHome.has(folder)) fromHome.set(folder, relative(home, folder) || ".");
-    return path === folder
-      ? relative(home, path)
-      : childOf(fromHome.get(folder) as string, path.slice(childOf(folder, "").length));
+    const parent = fromHome.get(dirname(path));
+    return fromHome.get(path) ?? (parent === undefined ? relative(home, path) : childOf(parent, basename(path)));
   });
   const path = workFile(home, id, "journal");
   await fs.create(path, Buffer.from(JSON.stringify({ version: VERSION, ...stored })), { mode: 0o600 });
 
   const pointers = others.map((folder, index) => workFile(folder, id, `${index}.home`));
   const [first, ...rest] = pointers;
-  if (first) await fs.create(first, Buffer.from(JSON.stringify(others.map((folder) => relative(folder, home)))));
+  const ways = others.map((folder, index) => [relative(folder, home), stored.folders[index + 1]]);
+  if (first) await fs.create(first, Buffer.from(JSON.stringify(ways)));
   for (const pointer of rest) await fs.duplicate(first as string, pointer);
   return [path, ...pointers];
 }
@@ -103,11 +104,15 @@ export async function writeJournal(fs: FileSystem, id: string, journal: Journal)
 /** No copy, clone or archive can give a file the inode and change time that it had, and no edit keeps them (I6). */
 const sealSuffix = ({ id, changedAt, size }: Entry): string => `${id}-${Math.round(changedAt * 1000)}-${size}.seal`;
 
-/** Makes the transaction pending, and returns the seal's path. */
-export async function seal(fs: FileSystem, id: string, home: string): Promise<string> {
-  const path = workFile(home, id, sealSuffix((await fs.stat(workFile(home, id, "journal"))) as Entry));
-  await fs.create(path, NOTHING);
-  return path;
+/** The transaction is pending while this file exists. */
+export async function sealFor(fs: FileSystem, id: string, home: string): Promise<string> {
+  return workFile(home, id, sealSuffix((await fs.stat(workFile(home, id, "journal"))) as Entry));
+}
+
+/** Ends a transaction whose files are as before it. Its originals may go only after this (I4). */
+export async function unseal(fs: FileSystem, seal: string): Promise<void> {
+  await unless(["ENOENT"], () => fs.remove(seal));
+  await fs.flush([], [dirname(seal)]);
 }
 
 export type Standing =
@@ -118,7 +123,7 @@ export type Standing =
 /** What became of a transaction that left files in `folder`. It trusts nothing that it reads (I6). */
 export async function standingOf(fs: FileSystem, folder: string, id: string): Promise<Standing> {
   const home = await homeOf(fs, folder, id);
-  if ((await fs.stat(home))?.kind !== "folder") return { kind: "foreign" };
+  if (home === undefined || (await fs.stat(home))?.kind !== "folder") return { kind: "foreign" };
   if ((await fs.stat(workFolderOf(home)))?.kind !== "folder") return { kind: "finished", home: folder };
   const suffix = (await tracesIn(fs, home)).get(id)?.find((name) => name.endsWith(".seal"));
   if (!suffix) return { kind: "finished", home };
@@ -127,22 +132,34 @@ export async function standingOf(fs: FileSystem, folder: string, id: string): Pr
   const entry = await fs.stat(path);
   if (entry?.kind !== "file" || entry.foreign || sealSuffix(entry) !== suffix) return { kind: "foreign" };
   const stored = (await readJson(fs, path)) as (Journal & { version: number }) | undefined;
-  if (!stored) return { kind: "foreign" };
-  if (stored.version !== VERSION) {
+  if (stored && stored.version > VERSION) {
     const message = `${path} was written by a newer patchgate`;
     throw new PatchError({ code: "newer-format", path, message, help: "run `patchgate recover` with that version" });
   }
-  const journal = mapPaths(stored, (relativePath) => resolve(home, relativePath));
-  const contained = journal.steps.every((step) => isInside(step.folder, step.path));
-  return contained ? { kind: "pending", journal, seal: workFile(home, id, suffix) } : { kind: "foreign" };
+  const journal = stored?.version === VERSION ? resolved(stored, home) : undefined;
+  return journal ? { kind: "pending", journal, seal: workFile(home, id, suffix) } : { kind: "foreign" };
 }
 
-async function homeOf(fs: FileSystem, folder: string, id: string): Promise<string> {
+/** Undefined if it is malformed, or has a step that leaves its folder. */
+function resolved(stored: Journal, home: string): Journal | undefined {
+  try {
+    const journal = mapPaths(stored, (relativePath) => resolve(home, relativePath));
+    return journal.steps.every((step) => isInside(step.folder, step.path)) ? journal : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Undefined if the folder has been moved or copied since. No home can then tell whether its originals are needed. */
+async function homeOf(fs: FileSystem, folder: string, id: string): Promise<string | undefined> {
   const suffix = (await tracesIn(fs, folder)).get(id)?.find((name) => name.endsWith(".home"));
-  const ways = suffix && (await readJson(fs, workFile(folder, id, suffix)));
-  const way: unknown = suffix && Array.isArray(ways) ? ways[Number.parseInt(suffix, 10)] : undefined;
+  const all = suffix && (await readJson(fs, workFile(folder, id, suffix)));
+  const ways: unknown = suffix && Array.isArray(all) ? all[Number.parseInt(suffix, 10)] : undefined;
   // A pointer that is missing or torn was never flushed, so nothing was sealed or swapped.
-  return typeof way === "string" && !way.includes("\0") ? resolve(folder, way) : folder;
+  if (!Array.isArray(ways)) return folder;
+  const [there, back]: unknown[] = ways;
+  if (typeof there !== "string" || typeof back !== "string" || there.includes("\0")) return undefined;
+  return resolve(folder, there, back) === folder ? resolve(folder, there) : undefined;
 }
 
 async function readJson(fs: FileSystem, path: string): Promise<unknown> {

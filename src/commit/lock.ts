@@ -1,8 +1,7 @@
-import { dirname } from "node:path";
 import { beginHolding, endHolding } from "../fs/holder.js";
-import type { FileSystem } from "../fs/port.js";
+import type { Awaitable, FileSystem } from "../fs/port.js";
 import { errorCode, PatchError } from "../problem.js";
-import { holdsLock, NOTHING, patiently, sleep, tracesIn, unless, workFile, workFolderOf } from "./work-folder.js";
+import { holdsLock, NOTHING, sleep, tracesIn, unless, workFile, workFolderOf } from "./work-folder.js";
 
 export interface Storage {
   readonly fs: FileSystem;
@@ -17,9 +16,20 @@ export interface Leftover {
 }
 
 const LONGEST_WAIT_MS = 60_000;
+/** About two seconds, for another user's work folder in which no running holder can be seen. */
+const MOST_BLIND_WAITS = 50;
 
 export function throwIfCancelled({ signal }: Storage): void {
   if (signal?.aborted) throw new PatchError({ code: "cancelled", message: "the patch was cancelled" });
+}
+
+async function succeeds(call: () => Awaitable<void>): Promise<boolean> {
+  try {
+    await call();
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** Waits, with jitter so that rivals drift apart, until none of these transactions holds the folder. */
@@ -73,8 +83,8 @@ export class Lease {
   async release(): Promise<void> {
     const { fs } = this.storage;
     for (const folder of this.held) {
-      await patiently(() => fs.remove(workFile(folder, this.id, "lock"))).catch(() => {});
-      await patiently(() => fs.removeFolder(workFolderOf(folder))).catch(() => {});
+      await succeeds(() => fs.remove(workFile(folder, this.id, "lock")));
+      await succeeds(() => fs.removeFolder(workFolderOf(folder)));
     }
     this.held.clear();
     endHolding(this.id);
@@ -82,13 +92,15 @@ export class Lease {
 
   private async claim(folder: string): Promise<void> {
     const { fs } = this.storage;
-    const lock = workFile(folder, this.id, "lock");
+    const [path, lock] = [workFolderOf(folder), workFile(folder, this.id, "lock")];
+    let blindWaits = 0;
     for (;;) {
       throwIfCancelled(this.storage);
       await this.makeWorkFolder(folder);
       this.held.add(folder);
       const refusal = await this.announce(lock);
-      const others = [...(await tracesIn(fs, folder)).keys()].filter((id) => id !== this.id);
+      const traces = await unless(refusal ? ["EACCES"] : [], () => tracesIn(fs, folder));
+      const others = [...(traces?.keys() ?? [])].filter((id) => id !== this.id);
       const rivals: string[] = [];
       for (const id of others) if (await holdsLock(fs, folder, id)) rivals.push(id);
       if (!refusal && rivals.length === 0) {
@@ -96,9 +108,21 @@ export class Lease {
         return;
       }
       if (!refusal) await fs.remove(lock);
-      if (rivals.length > 0) await waitFor(this.storage, folder, rivals);
-      // Another user's work folder is in the way. If they have finished with it, it is empty.
-      else if (refusal === "EACCES") await unless(["ENOENT"], () => fs.removeFolder(workFolderOf(folder)));
+      if (rivals.length > 0) {
+        await waitFor(this.storage, folder, rivals);
+        blindWaits = 0;
+      } else if (refusal === "EACCES") {
+        // Another user's work folder is in the way. If they have finished with it, it is empty.
+        if (++blindWaits > MOST_BLIND_WAITS) {
+          throw new PatchError({
+            code: "locked",
+            path,
+            message: `no permission to write in ${path}, which another user's patch is using or has left`,
+            help: "try again; if it stays, its owner must run `patchgate recover`",
+          });
+        }
+        if (!(await succeeds(() => fs.removeFolder(path)))) await sleep(Math.random() * 80);
+      }
     }
   }
 
@@ -109,8 +133,7 @@ export class Lease {
       return undefined;
     } catch (error) {
       const code = errorCode(error);
-      if (code === "ENOENT" || (code === "EACCES" && (await this.storage.fs.stat(dirname(lock)))?.foreign !== false))
-        return code;
+      if (code === "ENOENT" || code === "EACCES") return code;
       throw error;
     }
   }

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { foldedName, withAncestors } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
 import { readContent } from "../plan/content.js";
@@ -23,7 +24,10 @@ export async function changedEntry(fs: FileReader, plan: Plan): Promise<string |
       return path;
   }
   const replaced = new Set(plan.changes.map((change) => change.path));
-  for (const folder of plan.newFolders) if (!replaced.has(folder) && (await fs.stat(folder))) return folder;
+  const made = new Set(plan.newFolders);
+  // Below a link that makes way for a new folder, the disk would show what is in the link's target.
+  for (const folder of made)
+    if (!replaced.has(folder) && !made.has(dirname(folder)) && (await fs.stat(folder))) return folder;
   return undefined;
 }
 

@@ -5,7 +5,7 @@ import { holds } from "../plan/content.js";
 import { failureOf } from "../problem.js";
 import { type Journal, originalFile, type Step, stagedFile } from "./journal.js";
 import { replacedFolder } from "./recheck.js";
-import { patiently, unless, workFolderOf } from "./work-folder.js";
+import { unless, workFolderOf } from "./work-folder.js";
 
 /** Paths are absolute. */
 export interface Rollback {
@@ -14,6 +14,8 @@ export interface Rollback {
   readonly kept: { path: string; original?: string }[];
   readonly notRestored: { path: string; reason: string; original?: string }[];
 }
+
+export const causeOf = (error: unknown): string => failureOf(error).problems[0]?.message ?? "";
 
 /**
  * Takes back whichever steps were made, after an error or after a crash. The files tell how far the swap got:
@@ -26,8 +28,7 @@ export async function rollBack(fs: FileSystem, id: string, journal: Journal): Pr
     try {
       await work();
     } catch (error) {
-      const reason = failureOf(error).problems[0]?.message ?? "";
-      report.notRestored.push({ path, reason, ...(original ? { original } : {}) });
+      report.notRestored.push({ path, reason: causeOf(error), ...(original ? { original } : {}) });
     }
   };
   const reachable = async (path: string) => (await replacedFolder(fs, [dirname(path)])) === undefined;
@@ -46,7 +47,7 @@ export async function rollBack(fs: FileSystem, id: string, journal: Journal): Pr
     // Where case is ignored, this may be the original again, back under its old spelling.
     if (removedNames.has(foldedName(path)) && !(await fs.list(dirname(path))).includes(basename(path))) return;
     if (await holds(fs, path, after)) {
-      await patiently(() => fs.remove(path));
+      await fs.remove(path);
       report.restored.push(path);
     } else report.kept.push({ path });
   }
@@ -71,7 +72,7 @@ export async function rollBack(fs: FileSystem, id: string, journal: Journal): Pr
       const before = await fs.read(original);
       if (Buffer.compare(before, await fs.read(path)) !== 0) await fs.overwrite(path, before);
       await fs.flush([path], []);
-    } else await patiently(() => fs.rename(original, path));
+    } else await fs.rename(original, path);
     report.restored.push(path);
   }
 
@@ -93,14 +94,24 @@ export async function rollBack(fs: FileSystem, id: string, journal: Journal): Pr
   return report;
 }
 
-/** Whether the file is the original, the staged content, or a mix of the two that an interrupted write in place leaves. */
+/** Devices and kernels cut a write short only at a multiple of this. */
+const SECTOR = 512;
+
+/**
+ * Whether the file is the original, the staged content, or a mix that an interrupted write in place can leave:
+ * whole sectors of either, then the end of the longer one, where zeros stand for what was never written.
+ */
 async function isOverwrittenBy(fs: FileSystem, path: string, original: string, staged: string): Promise<boolean> {
   if ((await fs.stat(path))?.kind !== "file") return false;
   const [now, before, after] = [await fs.read(path), await fs.read(original), await fs.read(staged)];
-  return (
-    now.length >= Math.min(before.length, after.length) &&
-    now.every((byte, at) => byte === before[at] || byte === after[at])
-  );
+  const [shorter, longer] = before.length < after.length ? [before, after] : [after, before];
+  if (now.length < shorter.length || now.length > longer.length) return false;
+  if (now.length !== shorter.length && now.length !== longer.length && now.length % SECTOR !== 0) return false;
+  for (let start = 0; start < shorter.length; start += SECTOR) {
+    const sector = (bytes: Uint8Array) => bytes.subarray(start, Math.min(start + SECTOR, shorter.length));
+    if (![before, after].some((bytes) => Buffer.compare(sector(bytes), sector(now)) === 0)) return false;
+  }
+  return now.subarray(shorter.length).every((byte, at) => byte === 0 || byte === longer[shorter.length + at]);
 }
 
 /** Flushes every folder that still exists and in which the journal changes a name. */

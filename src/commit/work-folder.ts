@@ -3,7 +3,7 @@
 //   ID.lock            a claim on the folder
 //   ID.N.new, ID.N.old the staged and the original content of change N
 //   ID.journal         what is being changed; in the first folder only, the transaction's "home"
-//   ID.K.home          in folder K, the way back to the home
+//   ID.K.home          in folder K, the ways to the home and back
 //   ID.STAMP.seal      in the home; the transaction is pending while it exists
 //
 // docs/transaction.md has the protocol and the invariants I1 to I7 that comments here cite.
@@ -37,6 +37,13 @@ export async function holdsLock(fs: FileSystem, folder: string, id: string): Pro
   return lock !== undefined && (await isRunning(id, lock.changedAt));
 }
 
+/** Only a dead holder's: a running one may be announcing itself again at this moment, and relies on that file (I1). */
+export async function removeDeadLock(fs: FileSystem, folder: string, id: string): Promise<void> {
+  const path = workFile(folder, id, "lock");
+  const lock = await fs.stat(path);
+  if (lock && !(await isRunning(id, lock.changedAt))) await unless(["ENOENT"], () => fs.remove(path));
+}
+
 /** Runs a call for which these errors only mean that there is nothing to do. */
 export async function unless<T>(codes: readonly string[], call: () => Awaitable<T>): Promise<T | undefined> {
   try {
@@ -50,25 +57,10 @@ export async function unless<T>(codes: readonly string[], call: () => Awaitable<
 export const sleep = (milliseconds: number): Promise<void> =>
   new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-const LONGEST_BACKOFF_MS = 320;
-
-/** Virus scanners and indexers hold a file for a moment, which shows as EPERM or EBUSY. */
-export async function patiently(call: () => Awaitable<void>): Promise<void> {
-  for (let delay = 10; ; delay *= 2) {
-    try {
-      return await call();
-    } catch (error) {
-      if (delay > LONGEST_BACKOFF_MS || !["EPERM", "EBUSY"].includes(errorCode(error) ?? "")) throw error;
-      await sleep(delay);
-    }
-  }
-}
-
-/** Removes a transaction's files from a folder, apart from its lock. The way to the journal goes last. */
+/** Removes a transaction's files from a folder, apart from its lock (I7). The way to the journal goes last. */
 export async function sweep(fs: FileSystem, folder: string, id: string): Promise<void> {
   const suffixes = (await tracesIn(fs, folder)).get(id) ?? [];
   for (const kind of [/\.(new|old)$/, /(journal|home)$/]) {
-    for (const suffix of suffixes)
-      if (kind.test(suffix)) await patiently(() => fs.remove(workFile(folder, id, suffix)));
+    for (const suffix of suffixes) if (kind.test(suffix)) await fs.remove(workFile(folder, id, suffix));
   }
 }

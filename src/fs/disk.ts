@@ -5,6 +5,7 @@ import type { Attributes, Entry, FileSystem } from "./port.js";
 const WINDOWS = process.platform === "win32";
 /** Far below the usual limit of 256 open files, and enough to keep Node's thread pool busy. */
 const FLUSHES_AT_ONCE = 16;
+const COPY_BLOCK_BYTES = 1024 * 1024;
 const LINKS_UNSUPPORTED = new Set(["EPERM", "EXDEV", "EMLINK", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EISDIR"]);
 
 /** The real disk. Calls are synchronous because each takes microseconds; only flushes wait on the device, in parallel. */
@@ -65,12 +66,17 @@ function create(path: string, bytes: Uint8Array, attributes?: Attributes): void 
 }
 
 function setAttributes(fd: number, { mode, owner }: Attributes): void {
+  let allowed = mode;
   // Only root may give a file away, but any member may keep its group. The mode comes last: chown clears setuid.
   if (owner && !succeeds(() => fs.fchownSync(fd, owner.uid, owner.gid), "EPERM", "EINVAL", "ENOTSUP", "ENOSYS")) {
     succeeds(() => fs.fchownSync(fd, -1, owner.gid));
+    // What the mode gave to the old owner or group must not pass to the new one.
+    const { uid, gid } = fs.fstatSync(fd);
+    if (uid !== owner.uid) allowed &= ~0o4000;
+    if (gid !== owner.gid) allowed &= ~0o2070 | ((mode & 0o007) << 3);
   }
   // FAT and some network shares have no modes to set.
-  succeeds(() => fs.fchmodSync(fd, mode), "EPERM", "ENOTSUP", "ENOSYS");
+  succeeds(() => fs.fchmodSync(fd, allowed), "EPERM", "ENOTSUP", "ENOSYS");
 }
 
 function duplicate(from: string, to: string): "linked" | "copied" {
@@ -79,14 +85,19 @@ function duplicate(from: string, to: string): "linked" | "copied" {
   if (linkable && succeeds(() => fs.linkSync(from, to), ...LINKS_UNSUPPORTED)) return "linked";
   const entry = stat(from);
   if (entry?.kind === "link") fs.symlinkSync(fs.readlinkSync(from), to);
-  else {
-    fs.copyFileSync(from, to, fs.constants.COPYFILE_EXCL);
-    withFile(to, WINDOWS ? "r+" : "r", undefined, (fd) => {
-      setAttributes(fd, entry as Entry);
-      fs.futimesSync(fd, new Date(), (entry as Entry).modifiedAt / 1000);
-    });
-  }
+  else withFile(from, "r", undefined, (source) => copy(source, to, entry as Entry));
   return "copied";
+}
+
+/** Not `copyFile`, which makes the copy with the source's mode before it has the source's group. */
+function copy(source: number, to: string, entry: Entry): void {
+  withFile(to, "wx", 0o600, (fd) => {
+    const block = Buffer.allocUnsafe(Math.min(entry.size + 1, COPY_BLOCK_BYTES));
+    for (let size = fs.readSync(source, block); size > 0; size = fs.readSync(source, block))
+      fs.writeFileSync(fd, block.subarray(0, size));
+    setAttributes(fd, entry);
+    fs.futimesSync(fd, new Date(), entry.modifiedAt / 1000);
+  });
 }
 
 async function flush(files: readonly string[], folders: readonly string[]): Promise<void> {

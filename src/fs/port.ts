@@ -39,7 +39,10 @@ export interface FileSystem extends FileReader {
   createLink(path: string, target: string): Awaitable<void>;
   /** Gives a file or link a second name, or else copies it with its attributes and `modifiedAt`. */
   duplicate(from: string, to: string): Awaitable<"linked" | "copied">;
-  /** Writes over a file from its start, then cuts it to length, so that its other names see the change. */
+  /**
+   * Writes over a file from its start, then cuts it to length, so that its other names see the change.
+   * If interrupted it may leave a mix of old and new, but only in whole blocks of 512 bytes.
+   */
   overwrite(path: string, bytes: Uint8Array): Awaitable<void>;
   /** Atomic, and replaces a file or link at `to`. */
   rename(from: string, to: string): Awaitable<void>;

@@ -1,4 +1,5 @@
-import { shownPath } from "../fs/paths.js";
+import { basename } from "node:path";
+import { foldedName, shownPath } from "../fs/paths.js";
 import type { Attributes } from "../fs/port.js";
 import { failureOf, PatchError, type Problem, succeed } from "../problem.js";
 import { applySplices, invertSplices, type Splice, spliceBetween } from "../text/splice.js";
@@ -30,6 +31,8 @@ export type Restore =
       readonly splices: readonly Splice[];
       readonly attributes?: Attributes | undefined;
     };
+
+const NONE = fingerprint(undefined);
 
 /** Undefined when the plan drops a file that was too large to read. */
 export function invert(plan: Plan): Inverse | undefined {
@@ -76,7 +79,14 @@ export async function draftInverse(inverse: Inverse, { fs, cwd, limits }: PlanCo
   });
   try {
     const slots = new Map<string, Slot>();
-    for (const { path } of inverse.paths) slots.set(path, await overlay.open(path, false));
+    for (const { path, left } of inverse.paths) if (left !== NONE) slots.set(path, await overlay.open(path, false));
+    for (const { path, left } of inverse.paths) {
+      if (left !== NONE) continue;
+      const slot = await overlay.open(path, false);
+      // Where case is ignored, a name that the patch freed may now find the file that took another spelling of it.
+      const respelled = slots.has(slot.path) && foldedName(slot.path) === foldedName(path);
+      slots.set(path, respelled ? overlay.respell(slot, basename(path)) : slot);
+    }
     const slotAt = (path: string) => slots.get(path) as Slot;
     const edited = inverse.paths.filter(
       ({ path, left }) => slotAt(path).path !== path || fingerprint(slotAt(path).original) !== left,
@@ -96,6 +106,9 @@ export async function draftInverse(inverse: Inverse, { fs, cwd, limits }: PlanCo
       );
     }
     const plan = overlay.toPlan({ operations: [], notes: [] });
+    // A patch that only made folders, none of which can go: there is nothing to report as undone.
+    if (plan.changes.length + plan.removedFolders.length === 0 && inverse.newFolders.length > 0)
+      throw new PatchError(inverse.newFolders.map(conflict));
     return {
       result: succeed({ ...plan, operations: plan.changes.flatMap((change) => operationFor(cwd, change)) }),
       looked: [...overlay.opened],
