@@ -1,0 +1,171 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { beginHolding, endHolding } from "../../src/fs/holder.js";
+import { applyPatch, disk, MemoryFileSystem } from "../../src/index.js";
+import { coin, intercepted } from "../support/power-loss.js";
+import { add, CLI, cli, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
+
+const numbers = (count) => Array.from({ length: count }, (_, n) => n);
+const lines = (count, word) =>
+  numbers(count)
+    .map((n) => `${word} ${n}\n`)
+    .join("");
+const pair = (count, word) => ({ "x/a": lines(count, word), "y/b": lines(count, word) });
+/** Half of the writers name the files in the other order. */
+const writer = (n) =>
+  envelope(...(n % 2 ? ["x/a", "y/b"] : ["y/b", "x/a"]).map((path) => update(path, `old ${n}`, `new ${n}`)));
+
+test("50 concurrent calls in one process all apply", async () => {
+  const cwd = workspace(pair(50, "old"));
+  const outcomes = await Promise.all(numbers(50).map((n) => applyPatch(writer(n), { cwd })));
+  expect(outcomes.flatMap(({ problems }) => problems)).toEqual([]);
+  expect(treeOf(cwd)).toEqual(pair(50, "new"));
+});
+
+test.each([1, 2, 3])("writers whose every call may be overtaken lose no edit (seed %i)", async (seed) => {
+  const [storage, flip] = [new MemoryFileSystem(pair(12, "old")), coin(seed)];
+  const slow = intercepted(storage, async () => {
+    while (flip()) await new Promise(setImmediate);
+  });
+  const outcomes = await Promise.all(numbers(12).map((n) => applyPatch(writer(n), { fs: slow })));
+  expect(outcomes.flatMap(({ problems }) => problems)).toEqual([]);
+  expect(storage.snapshot()).toEqual({ "/x/a": lines(12, "new"), "/y/b": lines(12, "new") });
+});
+
+test("a rival that steps back and announces itself again keeps its lock", async () => {
+  const rival = await beginHolding();
+  const lock = `/.patchgate/${rival}.lock`;
+  const storage = new MemoryFileSystem({ [lock]: "" });
+  const signal = { aborted: false };
+  // The rival is listed but never there when looked at, until this run has cleared up after it.
+  let looks = 0;
+  const stat = (path) => {
+    if (path !== lock || ++looks > 2) {
+      signal.aborted = looks > 3;
+      return storage.stat(path);
+    }
+    return undefined;
+  };
+  const outcome = await applyPatch(envelope(add("a", "a")), {
+    fs: { ...intercepted(storage, () => {}), stat },
+    signal,
+  });
+  endHolding(rival);
+  expect(outcome.problems).toMatchObject([{ code: "cancelled" }]);
+  expect(storage.snapshot()).toEqual({ [lock]: "" });
+});
+
+const NOBODY = { uid: 65534, gid: 65534 };
+const isRoot = process.getuid?.() === 0;
+const ordinaryUser = isRoot ? NOBODY : {};
+const canRun = process.platform !== "win32" && cli("/", ["--version"], "", ordinaryUser).status === 0;
+
+function ownedWorkspace(tree) {
+  const cwd = workspace(tree);
+  fs.chmodSync(join(cwd, ".."), 0o755);
+  if (isRoot)
+    for (const name of ["", ...fs.readdirSync(cwd, { recursive: true })]) fs.chownSync(join(cwd, name), 65534, 65534);
+  return cwd;
+}
+
+describe.skipIf(!canRun)("as a user other than root", () => {
+  const run = (cwd, ...sections) => cli(cwd, ["--no-history"], envelope(...sections), ordinaryUser);
+
+  test("a read-only file is not edited, but can be moved", () => {
+    const tree = { a: "a\n", fixed: { text: "f\n", mode: "444" } };
+    const cwd = ownedWorkspace(tree);
+    const refused = run(cwd, update("a", "a", "A"), update("fixed", "f", "F"));
+    expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining("error[no-permission]") });
+    expect(treeOf(cwd)).toEqual(tree);
+    expect(run(cwd, move("fixed", "moved")).status).toBe(0);
+    expect(treeOf(cwd)).toEqual({ a: "a\n", moved: tree.fixed });
+  });
+
+  test.each([update("d/b", "b", "B"), add("d/e/n", "n"), remove("d/b")])("a read-only folder refuses %j", (section) => {
+    const tree = { a: "a\n", "d/b": "b\n" };
+    const cwd = ownedWorkspace(tree);
+    fs.chmodSync(join(cwd, "d"), 0o555);
+    const refused = run(cwd, update("a", "a", "A"), section);
+    fs.chmodSync(join(cwd, "d"), 0o755);
+    expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining("error[no-permission]") });
+    expect(treeOf(cwd)).toEqual(tree);
+  });
+});
+
+describe.skipIf(!isRoot || !canRun)("with two users in one folder", () => {
+  async function runAs(uid, cwd, patch) {
+    const child = spawn(process.execPath, [CLI, "--no-history", "--json"], { cwd, uid, gid: 65534 });
+    const output = child.stdout.toArray();
+    child.stdin.end(patch);
+    await once(child, "close");
+    return JSON.parse(Buffer.concat(await output));
+  }
+
+  function sharedWorkspace(tree) {
+    const cwd = ownedWorkspace(tree);
+    for (const name of ["", ...fs.readdirSync(cwd, { recursive: true })]) fs.chmodSync(join(cwd, name), 0o775);
+    return cwd;
+  }
+
+  test("racing writers queue up", async () => {
+    const cwd = sharedWorkspace(pair(6, "old"));
+    const outcomes = await Promise.all(numbers(6).map((n) => runAs(65533 + (n % 2), cwd, writer(n))));
+    expect(outcomes.flatMap(({ problems }) => problems)).toEqual([]);
+    const file = { text: lines(6, "new"), mode: "775" };
+    expect(treeOf(cwd)).toEqual({ "x/a": file, "y/b": file });
+  });
+
+  test("one does not plan on what the other has half swapped", async () => {
+    const cwd = sharedWorkspace(pair(2, "old"));
+    let second;
+    const pausing = intercepted(disk, async (name) => {
+      if (name !== "rename" || second) return;
+      second = runAs(65534, cwd, writer(1));
+      await new Promise((resolve) => setTimeout(resolve, 500));
+    });
+    await applyPatch(writer(0), { cwd, fs: pausing });
+    expect((await second).problems).toEqual([]);
+    expect(treeOf(cwd)["y/b"].text).toBe(lines(2, "new"));
+  });
+
+  test("one waits for the other, even if it cannot look into the other's work folder", async () => {
+    const cwd = sharedWorkspace({ a: "1\n2\n" });
+    let second;
+    const pausing = intercepted(disk, async (name) => {
+      if (name !== "rename") return;
+      fs.chmodSync(join(cwd, ".patchgate"), 0o700);
+      second = runAs(65534, cwd, envelope(update("a", "2", "two")));
+      await new Promise((resolve) => setTimeout(resolve, 500));
+    });
+    await applyPatch(envelope(update("a", "1", "one")), { cwd, fs: pausing });
+    expect((await second).problems).toEqual([]);
+    expect(treeOf(cwd)).toEqual({ a: { text: "one\ntwo\n", mode: "775" } });
+  });
+
+  test("what the other has left is named, and not touched", async () => {
+    const cwd = sharedWorkspace({ a: "a\n" });
+    fs.mkdirSync(join(cwd, ".patchgate"));
+    fs.writeFileSync(join(cwd, ".patchgate/elsewhere-1-1-a-a.0.old"), "theirs\n");
+    const left = treeOf(cwd);
+    const { problems } = await runAs(65534, cwd, envelope(update("a", "a", "A")));
+    expect(problems).toMatchObject([{ code: "locked", path: join(cwd, ".patchgate") }]);
+    expect(treeOf(cwd)).toEqual(left);
+  });
+
+  test("root's edit keeps the owner", async () => {
+    const cwd = sharedWorkspace({ a: "a\n" });
+    await applyPatch(envelope(update("a", "a", "A")), { cwd });
+    expect(fs.statSync(join(cwd, "a"))).toMatchObject(NOBODY);
+  });
+
+  test("a group that cannot be kept does not pass its rights to another", async () => {
+    const cwd = sharedWorkspace({ a: "a\n" });
+    fs.chownSync(join(cwd, "a"), 65534, 0);
+    fs.chmodSync(join(cwd, "a"), 0o640);
+    await runAs(65534, cwd, envelope(update("a", "a", "A")));
+    expect(treeOf(cwd)).toEqual({ a: { text: "A\n", mode: "600" } });
+  });
+});

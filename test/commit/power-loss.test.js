@@ -1,0 +1,99 @@
+import { describe, expect, test } from "vitest";
+import { applyPatch, createSession } from "../../src/index.js";
+import { checkCrashes, checkFailures, intercepted, PowerLossFileSystem } from "../support/power-loss.js";
+import { add, envelope, move, remove, update } from "../support/workspace.js";
+
+const LONG = `first\n${"some filler to span sectors\n".repeat(60)}`;
+const TREE = {
+  "/ws/a": "a\n",
+  "/ws/run": { content: "run\n", mode: 0o755 },
+  "/ws/sub/b": "b\n",
+  "/ws/link": { symlink: "sub/b" },
+  "/ws/long": LONG,
+  "/ws/sub/twin": { hardlink: "/ws/long" },
+};
+const MIXED = [update("a", "a", "A"), move("run", "sub/run"), remove("sub/b"), add("c", "c")];
+const PLANS = {
+  "one update": { sections: [update("a", "a", "A")] },
+  "one add": { sections: [add("c", "c")] },
+  "one delete": { sections: [remove("run")] },
+  "every operation, in two places": { sections: MIXED },
+  "new folders": { sections: [add("x/y/z", "z"), move("a", "x/a")] },
+  "a file that becomes a folder": { sections: [move("a", "a/a")] },
+  "a link that becomes a folder": { sections: [remove("link"), add("link/c", "c")] },
+  "a swap by Moves": { sections: [move("a", "t"), move("run", "a"), move("t", "run")] },
+  "a Move over a file": { sections: [move("a", "run")] },
+  "an edit through a link, and a moved link": { sections: [update("link", "b", "B"), move("link", "other")] },
+  "a hard-linked file that grows": { sections: [update("long", "first", "x".repeat(700)), update("a", "a", "A")] },
+  "a hard-linked file that shrinks": { sections: [update("long", "first", "1")] },
+  "storage without hard links": {
+    sections: [update("a", "a", "A"), move("run", "r"), move("link", "l")],
+    traits: { lacksHardLinks: true },
+  },
+  "a rename of case alone": { sections: [move("a", "A")], traits: { ignoresCase: true } },
+  "a moved file over the size limit": { sections: [move("run", "sub/run")], policy: { limits: { fileBytes: 3 } } },
+};
+
+describe.each(Object.entries(PLANS))("%s", (name, { sections, traits, policy }) => {
+  const options = { cwd: "/ws", policy, yes: true };
+  const start = new PowerLossFileSystem(TREE, traits);
+  const apply = (fs) => applyPatch(envelope(...sections), { ...options, fs });
+
+  /** Applies the patch in a session whose storage is then whichever one `undo` is given. */
+  async function undo(fs) {
+    let current = start.fork();
+    const storage = intercepted(new Proxy({}, { get: (_, call) => current[call].bind(current) }), () => {});
+    const session = createSession({ ...options, fs: storage, tracksReads: false });
+    await session.apply(envelope(...sections));
+    current = fs;
+    return session.undo();
+  }
+
+  async function applied() {
+    const fs = start.fork();
+    await apply(fs);
+    return fs.afterPowerLoss(() => true);
+  }
+
+  test("recovers to all or nothing from a crash at every step, and at every step of recovery", async () => {
+    expect(await checkCrashes(start, apply, { twice: true, subsets: 1 })).toBeGreaterThan(20);
+  });
+
+  test("is rolled back after an error at any call", async () => {
+    expect([...(await checkFailures(start, apply))].sort()).toEqual(["applied", "refused"]);
+  });
+
+  test("can be recovered when the storage fails for good at any call", async () => {
+    expect(await checkFailures(start, apply, { stays: true })).toContain("refused");
+  });
+
+  test("is undone exactly, and as one transaction", async () => {
+    const fs = await applied();
+    expect(fs.tree()).not.toEqual(start.tree());
+    // Only undo removes folders, so only those plans bring a recovery that the test above has not crashed.
+    await checkCrashes(fs, undo, { twice: name.includes("folder"), subsets: 1 });
+    await checkFailures(fs, undo);
+    await undo(fs);
+    expect(fs.tree()).toEqual(start.tree());
+  });
+});
+
+describe("the checks themselves", () => {
+  const start = new PowerLossFileSystem(TREE);
+
+  test.each([0, 1, 2, 3])("notice a commit that leaves out flush %i", async (skipped) => {
+    const careless = (fs) => {
+      let flushes = 0;
+      const flush = (files, folders) => (flushes++ === skipped ? undefined : fs.flush(files, folders));
+      return applyPatch(envelope(...MIXED), { cwd: "/ws", fs: { ...fs, flush } });
+    };
+    await expect(checkCrashes(start, careless, { subsets: 8 })).rejects.toThrow("deep-equal");
+  });
+});
+
+test("a disk that fills up at any step, and stays full, changes nothing", async () => {
+  const start = new PowerLossFileSystem(TREE);
+  const apply = (fs) => applyPatch(envelope(...MIXED, add("new/file", "x")), { cwd: "/ws", fs });
+  const fault = { code: "ENOSPC", stays: true, only: ["create", "createLink", "duplicate", "makeFolder"] };
+  expect([...(await checkFailures(start, apply, fault))]).toEqual(["refused"]);
+});

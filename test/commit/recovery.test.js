@@ -1,0 +1,220 @@
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { describe, expect, test } from "vitest";
+import { applyPatch, disk, recover } from "../../src/index.js";
+import { intercepted, ioError } from "../support/power-loss.js";
+import { add, cli, envelope, PROJECT, remove, treeOf, update, workspace } from "../support/workspace.js";
+
+const TREE = { "one/a": "a\n", "two/b": "b\n", "two/gone": "gone\n", z: "z\n" };
+const PATCH = envelope(
+  update("one/a", "a", "A"),
+  update("two/b", "b", "B"),
+  remove("two/gone"),
+  add("new/c", "c"),
+  update("z", "z", "Z"),
+);
+const codes = (list) => list.map(({ code }) => code);
+const read = (...parts) => fs.readFileSync(join(...parts), "utf8");
+const workFile = (folder, ending) =>
+  join(
+    folder,
+    ".patchgate",
+    fs.readdirSync(join(folder, ".patchgate")).find((name) => name.endsWith(ending)),
+  );
+
+/** A workspace in which the storage died for good just before the last file, z, was swapped. */
+async function crashed(tree = TREE, patch = PATCH) {
+  const cwd = workspace(tree);
+  let dead = false;
+  const dying = intercepted(disk, (name, _, to) => {
+    dead ||= name === "rename" && to === join(cwd, "z");
+    if (dead) throw ioError("EIO");
+  });
+  expect((await applyPatch(patch, { cwd, fs: dying, yes: true })).status).toBe("broken");
+  return cwd;
+}
+
+/** Seals a journal as version 1 does, which only someone who can run code as its owner is able to. */
+function seal(journal) {
+  const { ino, ctimeMs, size } = fs.statSync(journal);
+  fs.writeFileSync(journal.replace(/journal$/, `${ino}-${Math.round(ctimeMs * 1000)}-${size}.seal`), "");
+}
+
+function forge(home, change) {
+  const journal = workFile(home, "journal");
+  fs.rmSync(workFile(home, "seal"));
+  fs.writeFileSync(journal, JSON.stringify(change(JSON.parse(read(journal)))));
+  seal(journal);
+}
+
+describe("after a crash", () => {
+  test("`patchgate recover` rolls back a process that was really killed, and can be repeated", () => {
+    const cwd = workspace(TREE);
+    const script = `
+      import { applyPatch, disk } from ${JSON.stringify(pathToFileURL(join(PROJECT, "dist/lib/index.js")))};
+      const rename = (from, to) => (to.endsWith("/z") ? process.kill(process.pid, "SIGKILL") : disk.rename(from, to));
+      await applyPatch(process.argv[1], { cwd: process.cwd(), fs: { ...disk, rename } });`;
+    expect(spawnSync(process.execPath, ["--input-type=module", "-e", script, PATCH], { cwd }).signal).toBe("SIGKILL");
+    expect(read(cwd, "one/a")).toBe("A\n");
+    expect(cli(cwd, ["recover"]).stdout).toContain("rolled back");
+    expect(treeOf(cwd)).toEqual(TREE);
+    expect(cli(cwd, ["recover"]).stdout).toBe("Nothing to recover.\n");
+  });
+
+  test.each(["one", "two", "."])("the next run, from %s, recovers every folder first", async (from) => {
+    const cwd = await crashed();
+    const outcome = await applyPatch(envelope(add("next", "n")), { cwd: join(cwd, from) });
+    expect(codes(outcome.notes)).toEqual(["recovered"]);
+    expect(treeOf(cwd)).toEqual({ ...TREE, [join(from, "next")]: "n\n" });
+  });
+
+  test("the same patch, which no longer fits the half-swapped files, applies", async () => {
+    const cwd = await crashed();
+    expect((await applyPatch(PATCH, { cwd })).status).toBe("applied");
+    expect(treeOf(cwd)).toEqual({ "one/a": "A\n", "two/b": "B\n", "new/c": "c\n", z: "Z\n" });
+  });
+
+  test("a dry run repairs nothing, and says so", async () => {
+    const cwd = await crashed();
+    const left = treeOf(cwd);
+    expect(codes((await applyPatch(envelope(add("n", "n")), { cwd, dryRun: true })).notes)).toEqual(["unfinished"]);
+    expect(treeOf(cwd)).toEqual(left);
+  });
+
+  test("a staged link that outlived its journal is not taken for the user's hard link", async () => {
+    const cwd = workspace({ a: "a\n", ".patchgate/elsewhere-1-1-a-a.0.old": { hardlink: "a" } });
+    expect((await applyPatch(envelope(update("a", "a", "A")), { cwd })).status).toBe("applied");
+    expect(treeOf(cwd)).toEqual({ a: "A\n" });
+  });
+
+  test.each(["one/a", "two/gone", "new/c", "z"])("an edit to %s survives recovery", async (path) => {
+    const cwd = await crashed();
+    fs.writeFileSync(join(cwd, path), "mine\n");
+    const { notes } = await recover({ cwd });
+    const files = Object.entries(treeOf(cwd));
+    const isSaved = ([name]) => name.includes(".patchgate/original-");
+    expect(Object.fromEntries(files.filter((file) => !isSaved(file)))).toEqual({ ...TREE, [path]: "mine\n" });
+    const swapped = path !== "z";
+    expect(codes(notes)).toEqual(swapped ? ["recovered", "edit-kept"] : ["recovered"]);
+    expect(files.filter(isSaved).map(([, text]) => text)).toEqual(swapped && TREE[path] ? [TREE[path]] : []);
+  });
+
+  test.each(["x=2\ny=1\nend\nmore\n", "x=2\ny=2\nend\nmo"])(
+    "an edit to a hard-linked file survives though each byte is from before or after: %j",
+    async (edit) => {
+      const sections = [update("h", "x=1", "x=2"), update("h", "y=1", "y=2"), update("h", "end", "end\n+more")];
+      const tree = { h: "x=1\ny=1\nend\n", twin: { hardlink: "h" }, z: "z\n" };
+      const cwd = await crashed(tree, envelope(...sections, update("z", "z", "Z")));
+      fs.writeFileSync(join(cwd, "twin"), edit);
+      expect(codes((await recover({ cwd })).notes)).toContain("edit-kept");
+      expect(read(cwd, "h")).toBe(edit);
+    },
+  );
+
+  test("a workspace that was renamed recovers", async () => {
+    const cwd = await crashed();
+    const renamed = join(dirname(cwd), "renamed");
+    fs.renameSync(cwd, renamed);
+    expect(codes((await recover({ cwd: renamed })).notes)).toEqual(["recovered"]);
+    expect(treeOf(renamed)).toEqual(TREE);
+  });
+
+  test("a folder that was renamed keeps its originals, and is named", async () => {
+    const cwd = await crashed();
+    fs.renameSync(join(cwd, "two"), join(cwd, "three"));
+    const { notes } = await recover({ cwd });
+    expect(codes(notes)).toEqual(["recovered", "edit-kept", "foreign-journal"]);
+    expect(read(cwd, "one/a")).toBe("a\n");
+    expect(read(workFile(join(cwd, "three"), ".2.old"))).toBe("gone\n");
+  });
+
+  test("a folder that became a link is not followed", async () => {
+    const cwd = await crashed();
+    fs.renameSync(join(cwd, "new"), join(cwd, "../outside"));
+    fs.symlinkSync("../outside", join(cwd, "new"));
+    await recover({ cwd });
+    expect(treeOf(cwd)).toEqual({ ...TREE, new: { symlink: "../outside" }, "../outside/c": "c\n" });
+  });
+
+  test("one transaction that cannot be recovered does not stop the others", async () => {
+    const [stuck, cwd] = [await crashed(), workspace()];
+    forge(join(stuck, "one"), (journal) => ({ ...journal, version: 2 }));
+    fs.renameSync(await crashed(), join(cwd, "a"));
+    fs.renameSync(stuck, join(cwd, "b"));
+    fs.renameSync(await crashed(), join(cwd, "c"));
+    expect(codes((await recover({ cwd })).problems)).toEqual(["newer-format"]);
+    expect(["a", "b", "c"].map((name) => read(cwd, name, "one/a"))).toEqual(["a\n", "A\n", "a\n"]);
+  });
+});
+
+describe("a journal is not acted on", () => {
+  async function expectIgnored(cwd) {
+    const left = treeOf(cwd);
+    expect(new Set(codes((await recover({ cwd })).notes))).toEqual(new Set(["foreign-journal"]));
+    expect((await applyPatch(envelope(add("next", "n")), { cwd })).status).toBe("applied");
+    const visible = (tree) => Object.entries(tree).filter(([path]) => !path.endsWith(".lock"));
+    expect(visible(treeOf(cwd)).sort()).toEqual(visible({ ...left, next: "n\n" }).sort());
+  }
+
+  test("if it was copied in from elsewhere", async () => {
+    const cwd = workspace();
+    fs.cpSync(await crashed(), cwd, { recursive: true, preserveTimestamps: true });
+    await expectIgnored(cwd);
+  });
+
+  test("if it was edited", async () => {
+    const cwd = await crashed();
+    fs.appendFileSync(workFile(join(cwd, "one"), "journal"), " ");
+    await expectIgnored(cwd);
+  });
+
+  test.each([
+    ["has a step outside its folder", (it) => ({ ...it, steps: [{ ...it.steps[0], path: "../../outside" }] })],
+    ["is malformed", () => ({ version: 1, steps: 5 })],
+  ])("if it %s, even when sealed", async (_, change) => {
+    const cwd = await crashed({ ...TREE, "../outside": "A\n" });
+    forge(join(cwd, "one"), change);
+    await expectIgnored(cwd);
+  });
+
+  test("in folders where its transaction left nothing, even when sealed", async () => {
+    const outside = { "../out/file": "c\n", "../out/empty": { dir: true } };
+    const cwd = await crashed({ ...TREE, ...outside });
+    forge(join(cwd, "one"), (journal) => ({
+      ...journal,
+      folders: [...journal.folders, "../../out"],
+      newFolders: [...journal.newFolders, "../../out/empty"],
+      removedFolders: [{ path: "../../out/made", mode: 0o777 }],
+      steps: [...journal.steps, { ...journal.steps[3], folder: "../../out", path: "../../out/file" }],
+    }));
+    await recover({ cwd });
+    expect(treeOf(cwd)).toEqual({ ...TREE, ...outside });
+  });
+
+  test("but a copy does not hide the real one", async () => {
+    const cwd = workspace();
+    fs.renameSync(await crashed(), join(cwd, "b"));
+    for (const copy of ["a", "c"]) fs.cpSync(join(cwd, "b"), join(cwd, copy), { recursive: true });
+    await recover({ cwd });
+    expect(["a", "b", "c"].map((name) => read(cwd, name, "one/a"))).toEqual(["A\n", "a\n", "A\n"]);
+  });
+
+  test("and a folder named like a work file stops nothing", async () => {
+    const litter = { ".patchgate/elsewhere-1-1-a-a.0.new/file": "x\n" };
+    const cwd = workspace(litter);
+    expect((await applyPatch(envelope(add("a", "a")), { cwd })).status).toBe("applied");
+    expect(treeOf(cwd)).toEqual({ ...litter, a: "a\n" });
+  });
+});
+
+test("a stored journal of version 1 still rolls back", async () => {
+  const cwd = workspace();
+  fs.cpSync(join(PROJECT, "test/fixtures/journal-v1"), cwd, { recursive: true });
+  for (const folder of [cwd, join(cwd, "sub")]) fs.renameSync(join(folder, "work"), join(folder, ".patchgate"));
+  seal(workFile(cwd, "journal"));
+  expect(codes((await recover({ cwd: join(cwd, "sub") })).notes)).toEqual(["recovered"]);
+  expect(Object.keys(treeOf(cwd)).sort()).toEqual(["a", "shared", "sub/gone", "z"]);
+  for (const path of ["a", "shared", "sub/gone", "z"]) expect(read(cwd, path)).toBe(`${path} before\n`);
+});

@@ -1,0 +1,79 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { applyPatch, disk, MemoryFileSystem } from "../../src/index.js";
+import { ioError } from "../support/power-loss.js";
+import { add, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
+
+afterEach(() => vi.restoreAllMocks());
+
+const withoutHardLinks = () =>
+  vi.spyOn(fs, "linkSync").mockImplementation(() => {
+    throw ioError("EPERM");
+  });
+
+test.each([true, false])("no staged copy of a private file is ever open to others (hard links: %s)", async (links) => {
+  const secret = { text: "secret\n", mode: "600" };
+  const cwd = workspace({ a: secret, b: secret, c: secret, d: secret, twin: { hardlink: "d" } });
+  if (!links) withoutHardLinks();
+  // Looked at as soon as it exists: a reader who opens it while it is empty could read it later.
+  const modes = [];
+  const { openSync } = fs;
+  vi.spyOn(fs, "openSync").mockImplementation((path, ...rest) => {
+    const fd = openSync(path, ...rest);
+    if (/\.(new|old|journal)$/.test(path)) modes.push(fs.fstatSync(fd).mode & 0o777);
+    return fd;
+  });
+  const sections = [update("a", "secret", "A"), move("b", "e"), remove("c"), add("c", "C"), update("d", "secret", "D")];
+  expect((await applyPatch(envelope(...sections), { cwd, yes: true })).status).toBe("applied");
+  expect(new Set(modes)).toEqual(new Set([0o600]));
+  expect(Object.values(treeOf(cwd)).map(({ mode }) => mode)).toEqual(Array(5).fill("600"));
+});
+
+test("without hard links, a duplicate is a copy with the same bytes, mode and time", () => {
+  const file = { text: "x".repeat(2_500_000), mode: "444" };
+  const cwd = workspace({ file, empty: "", link: { symlink: "file" } });
+  fs.utimesSync(join(cwd, "file"), 1000, 1000);
+  withoutHardLinks();
+  for (const name of ["file", "empty", "link"])
+    expect(disk.duplicate(join(cwd, name), join(cwd, `${name}2`))).toBe("copied");
+  expect(treeOf(cwd)).toMatchObject({ file2: file, empty2: "", link2: { symlink: "file" } });
+  expect(disk.stat(join(cwd, "file2"))).toMatchObject({ modifiedAt: 1_000_000, links: 1 });
+});
+
+describe.each([
+  ["the disk", () => [disk, workspace()]],
+  ["memory", () => [new MemoryFileSystem(), "/"]],
+])("%s keeps the port's contract", (_, open) => {
+  function filled() {
+    const [storage, root] = open();
+    const at = (name) => join(root, name);
+    storage.makeFolder(at("d"));
+    storage.create(at("d/a"), Buffer.from("long text"), { mode: 0o640 });
+    return { storage, at };
+  }
+
+  test.each([
+    ["EEXIST", "create", "d/a", Buffer.alloc(0)],
+    ["ENOENT", "create", "none/a", Buffer.alloc(0)],
+    ["EEXIST", "makeFolder", "d/a"],
+    ["ENOTEMPTY", "removeFolder", "d"],
+    ["ENOTDIR", "removeFolder", "d/a"],
+    ["ENOENT", "remove", "none"],
+    ["ENOENT", "list", "none"],
+  ])("%s from %s %s", (code, call, name, bytes) => {
+    const { storage, at } = filled();
+    expect(() => storage[call](at(name), bytes)).toThrow(expect.objectContaining({ code }));
+  });
+
+  test("a write in place reaches every name, and a rename only one", () => {
+    const { storage, at } = filled();
+    storage.duplicate(at("d/a"), at("b"));
+    storage.overwrite(at("b"), Buffer.from("short"));
+    expect(storage.stat(at("d/a"))).toMatchObject({ links: 2, size: 5, mode: 0o640 });
+    storage.createLink(at("c"), "d");
+    storage.rename(at("c"), at("b"));
+    expect([storage.readLink(at("b")), String(storage.read(at("d/a")))]).toEqual(["d", "short"]);
+    expect(storage.stat(at("d/a/below"))).toBeUndefined();
+  });
+});
