@@ -34,10 +34,10 @@ const { metafile } = buildSync({
   outfile: "dist/bundle.js",
   // Rarely needed, so they are required when used instead of read at every start.
   external: ["iconv-lite", "vscode-jsonrpc", "*/mcp-sdk.js"],
+  alias: { "ohm-js": "./scripts/ohm-on-demand.js" },
   mainFields: ["module", "main"],
   supported: { "dynamic-import": false },
-  minifySyntax: true,
-  minifyWhitespace: true,
+  minify: true,
   metafile: true,
 });
 if (/\P{ASCII}/u.test(fs.readFileSync("dist/bundle.js", "utf8")))
@@ -89,7 +89,7 @@ function writeCodeCache() {
   fs.mkdirSync(join(scratch, "workspace"));
   fs.writeFileSync(join(scratch, "workspace/a"), "one\n  two\nthree\n");
   const patch =
-    "*** Begin Patch\n*** Add File: b/c\n+b\n*** Update File: a\n@@\n one\n+1\n@@ one\n-two\n+2\n*** End Patch\n";
+    "Prose.\n*** Begin Patch\n*** Add File: b/c\n+b\n*** Update File: a\n@@\n one\n+1\n@@ one\n-two\n+2\n*** End Patch\n";
   const warmUp = `
     const [, launcher, dist] = process.argv;
     const { commands, script } = require(launcher).load(dist);

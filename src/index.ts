@@ -16,9 +16,11 @@ export { type Approved, approve } from "./policy/approval.js";
 export { assess, type Verdict } from "./policy/assess.js";
 export type { Finding, Grant, Permission, Policy, Rule, Ruleset } from "./policy/policy.js";
 export { type Note, PatchError, type Problem, type ProblemCode, type Result } from "./problem.js";
+export type { Diagnostics } from "./report/diagnostics.js";
 export type { ApprovalRequest, FileReport, Outcome, Status } from "./report/outcome.js";
 export { formatOutcome } from "./report/text.js";
 export { applyPatch, buildPatch, listHistory, type PatchInput, recover, undo } from "./session/apply.js";
+export type { Checker } from "./session/checks/port.js";
 export { savedGrants } from "./session/grants.js";
 export type { HistoryEntry } from "./session/history.js";
 export type {

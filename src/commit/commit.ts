@@ -18,7 +18,7 @@ import { type Lease, throwIfCancelled } from "./lock.js";
 import { changedContent, changedEntry, replacedFolder } from "./recheck.js";
 import { BrokenError, rollBackOrThrow } from "./recover.js";
 import { causeOf, flushTouched } from "./rollback.js";
-import { NOTHING, sweep, workFolderOf } from "./work-folder.js";
+import { sweep, workFolderOf } from "./work-folder.js";
 
 /** The files are no longer as they were planned on. Nothing was changed. */
 export class StaleError extends PatchError {
@@ -49,9 +49,6 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
   requireFresh(await changedEntry(fs, plan));
   const journal = await journalFor(fs, plan);
   const home = journal.folders[0] as string;
-  const cleanUp = async () => {
-    for (const folder of journal.folders) await sweep(fs, folder, id);
-  };
 
   let seal: string | undefined;
   let swapping = false;
@@ -65,7 +62,7 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
     await fs.flush(files, journaled ? journal.folders.flatMap((folder) => [folder, workFolderOf(folder)]) : []);
     if (journaled) {
       seal = await sealFor(fs, id, home);
-      await fs.create(seal, NOTHING);
+      await fs.create(seal, []);
       await fs.flush([], [workFolderOf(home)]);
     }
     // I2: after the last wait for the device, which leaves a writer that ignores locks the least time.
@@ -83,7 +80,7 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
     const rollback = seal && swapping ? await rollBackOrThrow(fs, id, journal, cause) : undefined;
     try {
       if (seal) await unseal(fs, seal);
-      await cleanUp();
+      await sweep(fs, journal.folders, id);
     } catch {
       // With the files restored this is only litter, which the next run clears.
     }
@@ -93,7 +90,7 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
 
   try {
     await fs.flush([], [journaled ? workFolderOf(home) : home]);
-    await cleanUp();
+    await sweep(fs, journal.folders, id);
     return [];
   } catch (error) {
     return [
@@ -115,8 +112,8 @@ async function stage(fs: FileSystem, id: string, step: Step, change: Change, jou
   const duplicate = async (from: string, to: string, content: Content | undefined) => {
     if ((await fs.duplicate(from, to)) === "copied" && content?.kind !== "link") files.push(to);
   };
-  const create = async (to: string, { bytes, attributes }: FileContent) => {
-    await fs.create(to, bytes, attributes);
+  const create = async (to: string, { parts, attributes }: FileContent) => {
+    await fs.create(to, parts, attributes);
     files.push(to);
   };
 

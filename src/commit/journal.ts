@@ -91,12 +91,12 @@ export async function writeJournal(fs: FileSystem, id: string, journal: Journal)
     return fromHome.get(path) ?? (parent === undefined ? relative(home, path) : childOf(parent, basename(path)));
   });
   const path = workFile(home, id, "journal");
-  await fs.create(path, Buffer.from(JSON.stringify({ version: VERSION, ...stored })), { mode: 0o600 });
+  await fs.create(path, [Buffer.from(JSON.stringify({ version: VERSION, ...stored }))], { mode: 0o600 });
 
   const pointers = others.map((folder, index) => workFile(folder, id, `${index}.home`));
   const [first, ...rest] = pointers;
   const ways = others.map((folder, index) => [relative(folder, home), stored.folders[index + 1]]);
-  if (first) await fs.create(first, Buffer.from(JSON.stringify(ways)));
+  if (first) await fs.create(first, [Buffer.from(JSON.stringify(ways))]);
   for (const pointer of rest) await fs.duplicate(first as string, pointer);
   return [path, ...pointers];
 }

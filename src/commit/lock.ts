@@ -1,7 +1,7 @@
 import { beginHolding, endHolding } from "../fs/holder.js";
 import type { Awaitable, FileSystem } from "../fs/port.js";
 import { errorCode, PatchError } from "../problem.js";
-import { holdsLock, NOTHING, sleep, tracesIn, unless, workFile, workFolderOf } from "./work-folder.js";
+import { holdsLock, sleep, tracesIn, unless, workFile, workFolderOf } from "./work-folder.js";
 
 export interface Storage {
   readonly fs: FileSystem;
@@ -129,7 +129,7 @@ export class Lease {
   /** ENOENT means that the last holder has just removed the work folder. */
   private async announce(lock: string): Promise<"ENOENT" | "EACCES" | undefined> {
     try {
-      await this.storage.fs.create(lock, NOTHING);
+      await this.storage.fs.create(lock, []);
       return undefined;
     } catch (error) {
       const code = errorCode(error);

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { foldedName, withAncestors } from "../fs/paths.js";
-import type { FileReader } from "../fs/port.js";
+import type { FileReader, FileSystem } from "../fs/port.js";
 import { readContent } from "../plan/content.js";
 import { type Change, type Plan, sameContent } from "../plan/plan.js";
 
@@ -31,7 +31,7 @@ export async function changedEntry(fs: FileReader, plan: Plan): Promise<string |
   return undefined;
 }
 
-export async function changedContent(fs: FileReader, plan: Plan): Promise<string | undefined> {
+export async function changedContent(fs: FileSystem, plan: Plan): Promise<string | undefined> {
   const folders = new Set([...plan.newFolders, ...plan.removedFolders]);
   let leaving: Set<string> | undefined;
   /** The name is only taken by something that the plan removes first: a folder, or the same name in another case. */
@@ -43,8 +43,12 @@ export async function changedContent(fs: FileReader, plan: Plan): Promise<string
     const { path, before } = change;
     const entry = await fs.stat(path);
     if (!before && (!entry || isFreed(change))) continue;
-    const now = entry && (await readContent(fs, path, entry, before?.kind === "file" ? before.bytes.length : -1));
-    if (!before || !sameContent(before, now)) return path;
+    if (!before || !entry) return path;
+    const same =
+      before.kind === "file"
+        ? entry.kind === "file" && entry.mode === before.attributes?.mode && (await fs.matches(path, before.bytes))
+        : sameContent(before, await readContent(fs, path, entry, -1));
+    if (!same) return path;
   }
   return undefined;
 }

@@ -170,7 +170,7 @@ export class Recovery {
       for (const held of folders) {
         // What only looks like a work file, such as a folder of that name, stays and is passed over.
         const swept = await unless(["EISDIR", "EPERM"], async () => {
-          await sweep(fs, held, id);
+          await sweep(fs, [held], id);
           await removeDeadLock(fs, held, id);
           return ((await tracesIn(fs, held)).get(id) ?? []).every((suffix) => suffix === "lock");
         });

@@ -13,7 +13,6 @@ import type { Awaitable, FileSystem } from "../fs/port.js";
 import { errorCode } from "../problem.js";
 
 export const WORK_FOLDER = ".patchgate";
-export const NOTHING = new Uint8Array();
 
 export const workFolderOf = (folder: string): string => childOf(folder, WORK_FOLDER);
 
@@ -57,10 +56,14 @@ export async function unless<T>(codes: readonly string[], call: () => Awaitable<
 export const sleep = (milliseconds: number): Promise<void> =>
   new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-/** Removes a transaction's files from a folder, apart from its lock (I7). The way to the journal goes last. */
-export async function sweep(fs: FileSystem, folder: string, id: string): Promise<void> {
-  const suffixes = (await tracesIn(fs, folder)).get(id) ?? [];
-  for (const kind of [/\.(new|old)$/, /(journal|home)$/]) {
-    for (const suffix of suffixes) if (kind.test(suffix)) await fs.remove(workFile(folder, id, suffix));
+/** Removes a transaction's files from these folders, apart from its locks (I7). The ways to the journal go last. */
+export async function sweep(fs: FileSystem, folders: Iterable<string>, id: string): Promise<void> {
+  const paths: string[] = [];
+  for (const folder of folders) {
+    for (const suffix of (await tracesIn(fs, folder)).get(id) ?? []) paths.push(workFile(folder, id, suffix));
+  }
+  for (const kind of [/\.(new|old)$/, /\.(journal|home)$/]) {
+    const files = paths.filter((path) => kind.test(path));
+    if (files.length > 0) await fs.discard(files);
   }
 }

@@ -1,13 +1,5 @@
 import type { ChunkLine } from "../patch/patch.js";
-import type { Ending } from "../text/lines.js";
-
-/** A text's lines, each with its ending. Plain strings, because a large file has millions and they are compared whole. */
-export const wholeLines = (text: string): string[] => text.match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g) ?? [];
-
-export function endingOf(line: string): Ending {
-  if (line.endsWith("\n")) return line.endsWith("\r\n") ? "\r\n" : "\n";
-  return line.endsWith("\r") ? "\r" : "";
-}
+import { type Ending, endingOf } from "../text/lines.js";
 
 /** The ending that all these lines share, if they do. A last line without one does not count. */
 export function sharedEnding(lines: readonly string[]): Ending | undefined {

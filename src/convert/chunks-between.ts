@@ -5,8 +5,8 @@ import { targetOf } from "../place/target.js";
 import { updateBytes } from "../place/update.js";
 import { attempt, PatchError } from "../problem.js";
 import { BOM } from "../text/encoding.js";
-import { type Ending, Lines } from "../text/lines.js";
-import { chunkLine, sharedEnding, wholeLines } from "./chunk-lines.js";
+import { type Ending, Lines, wholeLines } from "../text/lines.js";
+import { chunkLine, sharedEnding } from "./chunk-lines.js";
 import { type FileText, isAsciiText, matchedBytes } from "./file-text.js";
 import { diffLineLists, type Replacement } from "./line-diff.js";
 
@@ -40,7 +40,7 @@ export function chunksBetween(file: FileText, after: string, { pinned }: { pinne
   const verified = attempt(() => {
     const chunks = writer.placeable(replacements, new Lines(bytes, skip * Buffer.byteLength(BOM)), pinned);
     const result = updateBytes(bytes, chunks, { path: file.path, mayQuote: false, strict: true });
-    return result.bytes.equals(matchedBytes(file, after)) ? chunks : undefined;
+    return Buffer.concat(result.parts).equals(matchedBytes(file, after)) ? chunks : undefined;
   });
   if (verified.ok && verified.value) return verified.value;
   const whole = new ChunkWriter(wholeLines(file.text), false);

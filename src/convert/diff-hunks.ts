@@ -2,8 +2,8 @@ import { isUtf8 } from "node:buffer";
 import type { StructuredPatchHunk } from "diff";
 import type { Chunk, ChunkLine } from "../patch/patch.js";
 import { BOM, utf8BomLength } from "../text/encoding.js";
-import { Lines } from "../text/lines.js";
-import { chunkLine, sharedEnding, wholeLines } from "./chunk-lines.js";
+import { Lines, wholeLines } from "../text/lines.js";
+import { chunkLine, sharedEnding } from "./chunk-lines.js";
 
 interface HunkLine {
   readonly kind: ChunkLine["kind"];

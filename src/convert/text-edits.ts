@@ -1,8 +1,7 @@
 // What each edit makes of a file's text, which has no BOM here. Pure.
 import { PatchError } from "../problem.js";
-import { type Ending, firstAtLeast } from "../text/lines.js";
+import { type Ending, endingOf, firstAtLeast, wholeLines } from "../text/lines.js";
 import { listOf, plural } from "../text/words.js";
-import { endingOf, wholeLines } from "./chunk-lines.js";
 import type { InsertEdit, LinesEdit, StrReplaceEdit } from "./edit.js";
 
 const MOST_LINES_LISTED = 8;

@@ -5,15 +5,16 @@ import type { Attributes, Entry, FileSystem } from "./port.js";
 const WINDOWS = process.platform === "win32";
 /** Far below the usual limit of 256 open files, and enough to keep Node's thread pool busy. */
 const FLUSHES_AT_ONCE = 16;
-const COPY_BLOCK_BYTES = 1024 * 1024;
+const BLOCK_BYTES = 256 * 1024;
 const LINKS_UNSUPPORTED = new Set(["EPERM", "EXDEV", "EMLINK", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EISDIR"]);
 
-/** The real disk. Calls are synchronous because each takes microseconds; only flushes wait on the device, in parallel. */
+/** The real disk. Calls are synchronous because each takes microseconds; those that wait on the device run in parallel. */
 export const disk: FileSystem = {
   stat,
   read: (path) => fs.readFileSync(path),
   readLink: (path) => fs.readlinkSync(path),
   list: (folder) => fs.readdirSync(folder),
+  matches,
   create,
   createLink: (path, target) => fs.symlinkSync(target, path),
   duplicate,
@@ -25,6 +26,7 @@ export const disk: FileSystem = {
   },
   rename: (from, to) => fs.renameSync(from, to),
   remove: (path) => fs.unlinkSync(path),
+  discard,
   makeFolder(path, mode) {
     fs.mkdirSync(path, mode);
     if (mode !== undefined) fs.chmodSync(path, mode);
@@ -58,9 +60,27 @@ function stat(path: string): Entry | undefined {
   };
 }
 
-function create(path: string, bytes: Uint8Array, attributes?: Attributes): void {
+/** Shared, since every use of it is synchronous. */
+const block = Buffer.allocUnsafeSlow(BLOCK_BYTES);
+
+function matches(path: string, bytes: Uint8Array): boolean {
+  return withFile(path, "r", undefined, (fd) => {
+    for (let at = 0, size = 0; ; at += size) {
+      size = fs.readSync(fd, block, 0, BLOCK_BYTES, at);
+      if (size === 0) return at === bytes.length;
+      if (at + size > bytes.length || block.compare(bytes, at, at + size, 0, size) !== 0) return false;
+    }
+  });
+}
+
+function create(path: string, parts: readonly Uint8Array[], attributes?: Attributes): void {
   withFile(path, "wx", attributes && 0o600, (fd) => {
-    fs.writeFileSync(fd, bytes);
+    // An error after the first bytes shows only as a short count. Writing the rest brings it out.
+    let written = fs.writevSync(fd, parts);
+    for (const part of parts) {
+      if (written < part.length) fs.writeFileSync(fd, part.subarray(written));
+      written = Math.max(0, written - part.length);
+    }
     if (attributes) setAttributes(fd, attributes);
   });
 }
@@ -92,12 +112,17 @@ function duplicate(from: string, to: string): "linked" | "copied" {
 /** Not `copyFile`, which makes the copy with the source's mode before it has the source's group. */
 function copy(source: number, to: string, entry: Entry): void {
   withFile(to, "wx", 0o600, (fd) => {
-    const block = Buffer.allocUnsafe(Math.min(entry.size + 1, COPY_BLOCK_BYTES));
     for (let size = fs.readSync(source, block); size > 0; size = fs.readSync(source, block))
       fs.writeFileSync(fd, block.subarray(0, size));
     setAttributes(fd, entry);
     fs.futimesSync(fd, new Date(), entry.modifiedAt / 1000);
   });
+}
+
+/** Freeing a file's blocks can wait on the device, so these run in parallel too. */
+async function discard(paths: readonly string[]): Promise<void> {
+  const unlink = (path: string) => new Promise<Error | null>((resolve) => fs.unlink(path, resolve));
+  for (const error of await Promise.all(paths.map(unlink))) if (error && errorCode(error) !== "ENOENT") throw error;
 }
 
 async function flush(files: readonly string[], folders: readonly string[]): Promise<void> {
@@ -116,10 +141,10 @@ async function flush(files: readonly string[], folders: readonly string[]): Prom
   for (const result of results) if (result.status === "rejected") throw result.reason;
 }
 
-function withFile(path: string, flags: string, mode: number | undefined, use: (fd: number) => void): void {
+function withFile<T>(path: string, flags: string, mode: number | undefined, use: (fd: number) => T): T {
   const fd = fs.openSync(path, flags, mode);
   try {
-    use(fd);
+    return use(fd);
   } finally {
     fs.closeSync(fd);
   }

@@ -85,8 +85,12 @@ export class MemoryFileSystem implements FileSystem {
     return [...this.existing(folder, "folder").children.keys()];
   }
 
-  create(path: string, bytes: Uint8Array, attributes?: Attributes): void {
-    this.attach(path, this.newNode("file", bytes, attributes?.mode));
+  matches(path: string, bytes: Uint8Array): boolean {
+    return this.read(path).equals(bytes);
+  }
+
+  create(path: string, parts: readonly Uint8Array[], attributes?: Attributes): void {
+    this.attach(path, this.newNode("file", Buffer.concat(parts), attributes?.mode));
   }
 
   createLink(path: string, target: string): void {
@@ -117,6 +121,10 @@ export class MemoryFileSystem implements FileSystem {
   remove(path: string): void {
     if (this.existing(path).kind === "folder") refuse("EISDIR", path);
     this.detach(path);
+  }
+
+  discard(paths: readonly string[]): void {
+    for (const path of paths) if (this.find(path)) this.remove(path);
   }
 
   makeFolder(path: string, mode?: number): void {

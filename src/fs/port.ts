@@ -34,8 +34,10 @@ export interface FileReader {
 
 /** The storage that a commit needs. Nothing has to be durable before `flush`. */
 export interface FileSystem extends FileReader {
-  /** Fails with EEXIST if the name is taken. Nobody whom `attributes` excludes may ever see the bytes. */
-  create(path: string, bytes: Uint8Array, attributes?: Attributes): Awaitable<void>;
+  /** Whether a file holds exactly these bytes. */
+  matches(path: string, bytes: Uint8Array): Awaitable<boolean>;
+  /** Writes `parts`, one after another. Fails with EEXIST if the name is taken. Nobody whom `attributes` excludes may ever see the bytes. */
+  create(path: string, parts: readonly Uint8Array[], attributes?: Attributes): Awaitable<void>;
   createLink(path: string, target: string): Awaitable<void>;
   /** Gives a file or link a second name, or else copies it with its attributes and `modifiedAt`. */
   duplicate(from: string, to: string): Awaitable<"linked" | "copied">;
@@ -47,6 +49,8 @@ export interface FileSystem extends FileReader {
   /** Atomic, and replaces a file or link at `to`. */
   rename(from: string, to: string): Awaitable<void>;
   remove(path: string): Awaitable<void>;
+  /** Removes those of these files that exist, in any order. */
+  discard(paths: readonly string[]): Awaitable<void>;
   /** Fails with EEXIST if the name is taken. */
   makeFolder(path: string, mode?: number): Awaitable<void>;
   /** Fails with ENOTEMPTY unless it is empty. */

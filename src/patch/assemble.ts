@@ -1,4 +1,4 @@
-import type { Ending } from "../text/lines.js";
+import { type Ending, Lines } from "../text/lines.js";
 import type { MarkerRule } from "./grammar.js";
 import { trimPads } from "./outline.js";
 import { type Chunk, type ChunkLine, ENDING_NOTES, type Operation } from "./patch.js";
@@ -15,6 +15,7 @@ export type Position = "start" | "outside" | "envelope" | OpenSection["kind"];
 
 const ENDINGS = new Map(Object.entries(ENDING_NOTES).map(([ending, note]) => [note, ending as Ending]));
 const LINE_NUMBERS = /^-(\d+)(?:,(\d+))? \+\d+(?:,\d+)?(?: @@|$)/;
+const PLUS = 43;
 const EMPTY_CONTEXT: ChunkLine = { kind: "context", text: "" };
 
 /** Builds operations from lines that the grammar has accepted and named. It refuses nothing. */
@@ -137,9 +138,24 @@ function pathIn(line: string): string {
   return (path.endsWith(" ***") && trimPads(path.slice(0, -4))) || path;
 }
 
+/** The usual body, quickly: no string is made for a line. Undefined if one does not start with "+". */
+function withoutPluses(body: string): string | undefined {
+  const bytes = Buffer.from(body);
+  const { starts, count } = new Lines(bytes);
+  for (let line = 0; line < count; line++) {
+    const start = starts[line] as number;
+    if (bytes[start] !== PLUS) return undefined;
+    bytes.copyWithin(start - line, start + 1, starts[line + 1]);
+  }
+  return bytes.toString("utf8", 0, bytes.length - count);
+}
+
 function contentOf(body: string): string {
   const prefixed = body.startsWith("+") || body.includes("\n+");
-  if (prefixed && !body.includes("\r") && !/(?:^|\n)[^+]/.test(body)) return body.slice(1).replaceAll("\n+", "\n");
+  if (body.startsWith("+") && !body.includes("\r")) {
+    const plain = withoutPluses(body);
+    if (plain !== undefined) return plain;
+  }
 
   let content = "";
   let ending = "";

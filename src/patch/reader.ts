@@ -1,9 +1,9 @@
 import { type Limits, pastLimit } from "../limits.js";
 import { PatchError } from "../problem.js";
 import { Assembler, type Position } from "./assemble.js";
-import { readOutline } from "./grammar.js";
 import { isMarker, sketchOf } from "./outline.js";
 import type { Operation } from "./patch.js";
+import { readOutline } from "./readings.js";
 import { cutOff, notAPatch, type SourceLine, syntaxError } from "./syntax-error.js";
 
 const BEGIN = "*** Begin Patch";
@@ -89,8 +89,11 @@ export class PatchReader {
   private marker(line: SourceLine): void {
     const closesSection = STARTS_SECTION_OR_END.test(line.sketch);
     const closesChunk = line.sketch === "@@" && this.run.some((sketch) => /^[-+ ]/.test(sketch));
-    if (closesSection || closesChunk) this.readPiece(line);
-    if (closesSection) this.assembler.closeSection();
+    if (closesSection || closesChunk) {
+      this.readPiece(line);
+      if (closesSection) this.assembler.closeSection();
+      this.leadIn = LEAD_INS[this.assembler.position];
+    }
     if (this.outline.length > MOST_MARKERS_IN_A_PIECE) {
       const message = `over ${MOST_MARKERS_IN_A_PIECE} lines in one chunk or section look like markers`;
       throw new PatchError({ code: "too-large", message, line: line.number, column: 1, help: "split the patch" });
@@ -109,11 +112,10 @@ export class PatchReader {
     if (!reading.ok) throw new PatchError(this.explain(reading.line - leadIn.length, reading.column, next));
 
     for (const { text, number, outlineIndex } of this.spans) {
-      const rule = outlineIndex === undefined ? undefined : reading.markers.get(leadIn.length + outlineIndex);
+      const rule = outlineIndex === undefined ? undefined : reading.markers[leadIn.length + outlineIndex];
       if (rule) assembler.marker(rule, text);
       else assembler.body(outlineIndex === undefined ? text : `${text}\n`, number);
     }
-    this.leadIn = LEAD_INS[assembler.position];
     this.outline = [];
     this.spans = [];
   }

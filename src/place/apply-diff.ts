@@ -13,9 +13,15 @@ export function applyDiff(input: string, diff: string, mode: "default" | "create
   if (!input.isWellFormed())
     throw new PatchError({ code: "encoding", message: "the text holds half of a surrogate pair" });
   const chunks = operation.kind === "update" ? operation.chunks : [];
-  return updateBytes(Buffer.from(input), chunks, {
-    path: operation.path,
-    mayQuote: true,
-    strict: false,
-  }).bytes.toString();
+  const bytes = Buffer.from(input);
+  const { parts, splices } = updateBytes(bytes, chunks, { path: operation.path, mayQuote: true, strict: false });
+  if (!splices || bytes.length !== input.length) return Buffer.concat(parts).toString();
+
+  // In ASCII a byte's offset is a character's, so what stays need not be decoded again.
+  let [output, at] = ["", 0];
+  for (const splice of splices) {
+    output += input.slice(at, splice.start) + splice.bytes.toString();
+    at = splice.end;
+  }
+  return output + input.slice(at);
 }

@@ -1,4 +1,5 @@
 import { PatchError } from "../problem.js";
+import type { LineIds } from "./line-ids.js";
 
 /** A state of the Aho-Corasick automaton: some prefix of a pattern. */
 class State {
@@ -35,8 +36,11 @@ class State {
 /** Only chunks that are suffixes of one another, on a file of equal lines, can have more matches than lines. */
 const MOST_EXTRA_MATCHES = 20_000_000;
 
-/** For each pattern, every index at which it occurs in `ids`, in one pass however repetitive they are. 0 is in no pattern. */
-export function findRuns(patterns: readonly (readonly number[])[], ids: Int32Array): (readonly number[])[] {
+/** For each pattern of ids, every file line at which it starts, in one pass however repetitive they are. */
+export function findRuns(
+  patterns: readonly (readonly number[])[],
+  { lines, ids }: Pick<LineIds, "lines" | "ids">,
+): (readonly number[])[] {
   const root = new State(0);
   const advance = (from: State | undefined, id: number): State => {
     for (let state = from; state; state = state.fallback) {
@@ -72,10 +76,10 @@ export function findRuns(patterns: readonly (readonly number[])[], ids: Int32Arr
   let budget = ids.length + MOST_EXTRA_MATCHES;
   let state = root;
   for (let at = 0; at < ids.length; at++) {
-    const id = ids[at] as number;
-    state = id === 0 ? root : advance(state, id);
+    const line = lines[at] as number;
+    state = advance(at > 0 && lines[at - 1] === line - 1 ? state : root, ids[at] as number);
     for (let match = state.starts ? state : state.shorterMatch; match; match = match.shorterMatch) {
-      match.starts?.push(at + 1 - match.depth);
+      match.starts?.push(line + 1 - match.depth);
       if (--budget < 0) {
         const help = "give each chunk a line that occurs only once, or send fewer chunks";
         throw new PatchError({ code: "too-large", message: "the chunks match in too many places to compare", help });

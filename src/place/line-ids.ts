@@ -1,59 +1,101 @@
 import type { Lines } from "../text/lines.js";
 import { keyEnd, keyStart, type Rung } from "./tolerance.js";
 
-/** Lines as numbers, equal where the lines match. A file line that matches no wanted line is 0. */
+/** Lines as numbers from 1, equal where the lines match. */
 export interface LineIds {
   readonly wanted: readonly number[];
-  readonly file: Int32Array;
+  /** The file's lines that match any wanted one, in order, and their ids. */
+  readonly lines: readonly number[];
+  readonly ids: readonly number[];
 }
 
-export function identifyLines(wanted: Lines, file: Lines, rung: Rung): LineIds {
-  // An open-addressed table of wanted lines. A line's id is 1 + the index of the first one that equals it.
-  const mask = 2 ** (34 - Math.clz32(wanted.count + 1)) - 1;
-  const table = new Int32Array(mask + 1);
-  const hasLength = new Uint8Array(64);
-  const starts: number[] = [];
-  const lengths: number[] = [];
+/** Sieve bits for each wanted line, as a power of two. */
+const SIEVE_BITS = 6;
 
-  /** The slot that holds these bytes, or the empty one where they belong. */
-  function slotOf(view: DataView, start: number, length: number): number {
-    for (let slot = hash(view, start, length) & mask; ; slot = (slot + 1) & mask) {
-      const index = (table[slot] as number) - 1;
-      if (index < 0) return slot;
-      if (lengths[index] === length && same(view, start, wanted.view, starts[index] as number, length)) return slot;
-    }
-  }
+export function identifyLines(wanted: Lines, file: Lines, rung: Rung): LineIds {
+  const table = new LineTable(wanted.view, wanted.count);
+  // Most file lines match nothing, and a glance at a few bytes shows that without hashing them.
+  const shift = Math.max(8, Math.clz32(wanted.count) - SIEVE_BITS);
+  const sieve: number[] = new Array(1 << (28 - shift)).fill(0);
 
   const wantedIds: number[] = [];
   for (let line = 0; line < wanted.count; line++) {
     const start = keyStart(wanted, line, rung);
     const length = Math.max(0, keyEnd(wanted, line, rung) - start);
-    starts.push(start);
-    lengths.push(length);
-    hasLength[length & 63] = 1;
-    const slot = slotOf(wanted.view, start, length);
-    table[slot] ||= line + 1;
-    wantedIds.push(table[slot] as number);
+    const bit = glance(wanted.view, start, length) >>> shift;
+    sieve[bit >> 4] = (sieve[bit >> 4] as number) | (1 << (bit & 15));
+    wantedIds.push(table.add(start, length));
   }
 
-  const fileIds = new Int32Array(file.count);
-  for (let line = 0; line < file.count; line++) {
+  const lines: number[] = [];
+  const ids: number[] = [];
+  const { view, count } = file;
+  for (let line = 0; line < count; line++) {
     const start = keyStart(file, line, rung);
     const length = Math.max(0, keyEnd(file, line, rung) - start);
-    if (hasLength[length & 63]) fileIds[line] = table[slotOf(file.view, start, length)] as number;
+    const bit = glance(view, start, length) >>> shift;
+    const id = (sieve[bit >> 4] as number) & (1 << (bit & 15)) ? table.find(view, start, length) : 0;
+    if (id !== 0) {
+      lines.push(line);
+      ids.push(id);
+    }
   }
-  return { wanted: wantedIds, file: fileIds };
+  return { wanted: wantedIds, lines, ids };
+}
+
+/** An open-addressed set of byte ranges of one buffer. */
+class LineTable {
+  private readonly slots: number[];
+  private readonly starts = [0];
+  private readonly lengths = [0];
+
+  constructor(
+    private readonly view: DataView,
+    capacity: number,
+  ) {
+    this.slots = new Array(2 << (32 - Math.clz32(capacity))).fill(0);
+  }
+
+  add(start: number, length: number): number {
+    const slot = this.slotOf(this.view, start, length);
+    if (this.slots[slot] === 0) {
+      this.starts.push(start);
+      this.slots[slot] = this.lengths.push(length) - 1;
+    }
+    return this.slots[slot] as number;
+  }
+
+  /** 0 if these bytes are not in the set. */
+  find(view: DataView, start: number, length: number): number {
+    return this.slots[this.slotOf(view, start, length)] as number;
+  }
+
+  private slotOf(view: DataView, start: number, length: number): number {
+    const mask = this.slots.length - 1;
+    for (let slot = hash(view, start, length) & mask; ; slot = (slot + 1) & mask) {
+      const id = this.slots[slot] as number;
+      if (id === 0) return slot;
+      if (this.lengths[id] === length && same(view, start, this.view, this.starts[id] as number, length)) return slot;
+    }
+  }
+}
+
+const mix = (state: number, word: number): number => Math.imul(state ^ (state >>> 15) ^ word, 0x9e3779b1 | 0);
+
+/** A hash of the length and of three words. Its high bits are the good ones. */
+function glance(view: DataView, start: number, length: number): number {
+  if (length < 4) return mix(length, length === 0 ? 0 : view.getUint8(start) << 8);
+  const last = start + length - 4;
+  const state = mix(length, view.getInt32(last, true));
+  return mix(mix(state, view.getInt32((start + last) >> 1, true)), view.getInt32(start + ((length - 4) >> 2), true));
 }
 
 function hash(view: DataView, start: number, length: number): number {
   const end = start + length;
   let state = length;
   let at = start;
-  for (; at + 4 <= end; at += 4) {
-    state = Math.imul(state ^ view.getInt32(at, true), 0x9e3779b1);
-    state ^= state >>> 15;
-  }
-  for (; at < end; at++) state = Math.imul(state ^ view.getUint8(at), 0x9e3779b1);
+  for (; at + 4 <= end; at += 4) state = mix(state, view.getInt32(at, true));
+  for (; at < end; at++) state = mix(state, view.getUint8(at));
   return state ^ (state >>> 15);
 }
 

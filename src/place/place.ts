@@ -87,7 +87,9 @@ function earliest(fits: Exclude<Fits, Miss>, steps: readonly Step[], strict: boo
   const previous = steps.at(-1);
   const { target, starts } = fits.best;
   const first = starts[0] as number;
-  const stepAt = (fit: Fit, early: number, gap: number | undefined): Step => ({ ...fit, early, late: early, gap });
+  const stepAt = ({ starts, tolerance, target }: Fit, early: number, gap: number | undefined): Step => {
+    return { target, starts, tolerance, early, late: early, gap };
+  };
   if (!previous) return stepAt(fits.best, first, 0);
 
   const following = (fit: Fit): Step | Miss | undefined => {

@@ -19,7 +19,7 @@ export class Search {
   private readonly sides: number[][] = [];
   private readonly passes: Partial<Record<Rung, Pass>> = {};
   private folded: Lines | undefined;
-  private occurrences: Map<number, number[]> | undefined;
+  private loose: { idOfLine: Int32Array; linesOfId: Map<number, number[]> } | undefined;
 
   constructor(
     readonly file: Lines,
@@ -48,27 +48,35 @@ export class Search {
   }
 
   /** The chunk's old lines and the file's lines as numbers, equal where they match at the loosest rung. */
-  looseIds(chunk: number): LineIds {
-    const { wanted, file } = this.pass("typography");
-    return { wanted: (this.sides[2 * chunk] as number[]).map((index) => wanted[index] as number), file };
+  looseIds(chunk: number): { readonly wanted: readonly number[]; readonly file: Int32Array } {
+    const { wanted } = this.pass("typography");
+    const old = (this.sides[2 * chunk] as number[]).map((index) => wanted[index] as number);
+    return { wanted: old, file: this.looseIndex().idOfLine };
   }
 
   /** The file lines that have this id from `looseIds`. */
   linesWithId(id: number): readonly number[] {
-    if (!this.occurrences) {
-      const occurrences = new Map<number, number[]>();
-      this.pass("typography").file.forEach((lineId, line) => {
-        if (lineId !== 0 && !occurrences.get(lineId)?.push(line)) occurrences.set(lineId, [line]);
-      });
-      this.occurrences = occurrences;
-    }
-    return this.occurrences.get(id) ?? [];
+    return this.looseIndex().linesOfId.get(id) ?? [];
   }
 
   /** The file with its typography folded: the same lines, under the same numbers. */
   get foldedFile(): Lines {
     this.folded ??= fold(this.file);
     return this.folded;
+  }
+
+  private looseIndex(): NonNullable<Search["loose"]> {
+    if (!this.loose) {
+      const { lines, ids } = this.pass("typography");
+      const [idOfLine, linesOfId] = [new Int32Array(this.file.count), new Map<number, number[]>()];
+      lines.forEach((line, at) => {
+        const id = ids[at] as number;
+        idOfLine[line] = id;
+        if (!linesOfId.get(id)?.push(line)) linesOfId.set(id, [line]);
+      });
+      this.loose = { idOfLine, linesOfId };
+    }
+    return this.loose;
   }
 
   private pass(rung: Rung): Pass {
@@ -85,7 +93,7 @@ export class Search {
   private run(wanted: Lines, file: Lines, rung: Rung): Pass {
     const ids = identifyLines(wanted, file, rung);
     const patterns = this.sides.map((side) => side.map((index) => ids.wanted[index] as number));
-    return { wanted: ids.wanted, file: ids.file, starts: findRuns(patterns, ids.file) };
+    return { wanted: ids.wanted, lines: ids.lines, ids: ids.ids, starts: findRuns(patterns, ids) };
   }
 }
 

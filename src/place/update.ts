@@ -3,7 +3,7 @@ import type { Chunk, ChunkLine } from "../patch/patch.js";
 import { PatchError } from "../problem.js";
 import { BOM, type Codec, codecOf, decodeExactly, encodeExactly, utf8BomLength } from "../text/encoding.js";
 import { Lines } from "../text/lines.js";
-import { applySplices, type Splice } from "../text/splice.js";
+import { type Splice, splicedParts } from "../text/splice.js";
 import { type Audience, explain, NUL_HELP } from "./explain.js";
 import { place } from "./place.js";
 import { reindent } from "./reindent.js";
@@ -23,7 +23,7 @@ export interface Landing {
 }
 
 export interface Updated {
-  readonly bytes: Buffer;
+  readonly parts: readonly Buffer[];
   /** Absent when the file had to be transcoded. */
   readonly splices?: readonly Splice[];
   readonly landings: readonly Landing[];
@@ -38,8 +38,8 @@ export function updateBytes(before: Buffer, chunks: readonly Chunk[], options: U
   const { path } = options;
   const codec = codecOf(before, options.codec);
   if (codec) {
-    const { bytes, landings } = updateUtf8(Buffer.from(decodeExactly(before, codec, path)), chunks, options);
-    return { bytes: encodeExactly(bytes.toString(), codec, path), landings };
+    const { parts, landings } = updateUtf8(Buffer.from(decodeExactly(before, codec, path)), chunks, options);
+    return { parts: [encodeExactly(Buffer.concat(parts).toString(), codec, path)], landings };
   }
   if (!isUtf8(before) && chunks.some((chunk) => chunk.lines.some((line) => /\P{ASCII}/u.test(line.text)))) {
     throw new PatchError({
@@ -80,13 +80,15 @@ function updateUtf8(before: Buffer, written: readonly Chunk[], audience: Audienc
   if (misses.length > 0) throw new PatchError(explain(search, misses, audience));
 
   const splices = splicesFor(file, placed);
-  return { bytes: applySplices(before, splices), splices, landings: landings.sort((a, b) => a.chunk - b.chunk) };
+  return { parts: splicedParts(before, splices), splices, landings: landings.sort((a, b) => a.chunk - b.chunk) };
 }
 
 /** A BOM is no part of line 1, unless a chunk removes a line that spells it out. */
 function setBomAside(chunks: readonly Chunk[], bomLength: number): { chunks: readonly Chunk[]; from: number } {
   if (bomLength === 0) return { chunks, from: 0 };
-  const index = chunks.findIndex((chunk) => chunk.lines.find((line) => line.kind !== "added")?.text.startsWith(BOM));
+  const index = chunks.findIndex(
+    ({ lines, startLine = 1 }) => startLine === 1 && lines.find((line) => line.kind !== "added")?.text.startsWith(BOM),
+  );
   const chunk = chunks[index];
   if (!chunk) return { chunks, from: bomLength };
   const at = chunk.lines.findIndex((line) => line.kind !== "added");

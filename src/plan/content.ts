@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Entry, FileReader } from "../fs/port.js";
 import { asBuffer } from "../text/encoding.js";
-import type { Content, Plan } from "./plan.js";
+import { type Content, FileContent, type Plan } from "./plan.js";
 
 /** What is at `path`. Undefined for a folder, device or pipe, which is never opened. */
 export async function readContent(
@@ -14,12 +14,12 @@ export async function readContent(
   if (entry.kind !== "file") return undefined;
   const attributes = { mode: entry.mode, owner: entry.owner };
   if (entry.size > mostBytes) return { kind: "large", size: entry.size, modifiedAt: entry.modifiedAt, attributes };
-  return { kind: "file", bytes: asBuffer(await reader.read(path)), attributes };
+  return new FileContent([asBuffer(await reader.read(path))], attributes);
 }
 
-export function sha256(...parts: readonly (string | Uint8Array)[]): string {
+export function sha256(data: string | Uint8Array | readonly Uint8Array[]): string {
   const hash = createHash("sha256");
-  for (const part of parts) hash.update(part);
+  for (const part of Array.isArray(data) ? data : [data]) hash.update(part);
   return hash.digest("hex");
 }
 
@@ -33,7 +33,7 @@ export function fingerprint(content: Content | undefined): string {
   if (content.kind === "large") return `large:${content.size}:${Math.floor(content.modifiedAt / 2000)}`;
   let known = fingerprints.get(content);
   if (!known) {
-    known = `file:${content.bytes.length}:${sha256(content.bytes)}`;
+    known = `file:${content.size}:${sha256(content.parts)}`;
     fingerprints.set(content, known);
   }
   return known;

@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { checkEdits } from "../convert/check-edits.js";
 import { chunksBetween, unknownEncoding } from "../convert/chunks-between.js";
 import type { Edit, InsertEdit, LinesEdit, StrReplaceEdit, WriteEdit } from "../convert/edit.js";
@@ -13,6 +13,7 @@ import { updateBytes } from "../place/update.js";
 import { attempt, failureOf, PatchError, type Problem } from "../problem.js";
 import { BOM, encodeExactly } from "../text/encoding.js";
 import { Overlay, type Slot } from "./overlay.js";
+import { FileContent } from "./plan.js";
 import { type Draft, draftPatch, type PlanContext } from "./planner.js";
 import { checkSpelling } from "./spelling.js";
 
@@ -113,7 +114,8 @@ class Builder {
   }
 
   private async open(spelled: string, follow: boolean): Promise<Slot> {
-    const slot = await this.overlay.open(await checkSpelling(this.context.fs, this.context.cwd, spelled), follow);
+    const { fs, base } = this.context;
+    const slot = await this.overlay.open(resolve(base, await checkSpelling(fs, base, spelled)), follow);
     if (!follow || slot.entry?.kind !== "file" || slot.entry.links === 1) return slot;
     // As in the planner, writes under any hard link of a file go to the name that came first.
     const first = this.firstNames.get(slot.entry.id) ?? slot;
@@ -198,7 +200,7 @@ class Builder {
     if (content?.kind === "file")
       this.store(
         slot,
-        updateBytes(content.bytes, chunks, { path, strict, codec, mayQuote: this.mayQuote(slot) }).bytes,
+        Buffer.concat(updateBytes(content.bytes, chunks, { path, strict, codec, mayQuote: this.mayQuote(slot) }).parts),
       );
     this.operations.push({ kind: "update", path, chunks });
   }
@@ -234,7 +236,7 @@ class Builder {
   }
 
   private store(slot: Slot, bytes: Buffer): void {
-    this.overlay.set(slot, { content: { kind: "file", bytes }, origin: slot.current?.origin });
+    this.overlay.set(slot, { content: new FileContent([bytes]), origin: slot.current?.origin });
   }
 
   private mayQuote({ path, via, entry }: Slot): boolean {

@@ -2,10 +2,10 @@ import { basename } from "node:path";
 import { foldedName, shownPath } from "../fs/paths.js";
 import type { Attributes } from "../fs/port.js";
 import { failureOf, PatchError, type Problem, succeed } from "../problem.js";
-import { applySplices, invertSplices, type Splice, spliceBetween } from "../text/splice.js";
+import { invertSplices, type Splice, spliceBetween, splicedParts } from "../text/splice.js";
 import { fingerprint } from "./content.js";
 import { Overlay, type Slot, type Version } from "./overlay.js";
-import { type Change, movedFrom, type Plan, type PlannedOperation } from "./plan.js";
+import { type Change, FileContent, movedFrom, type Plan, type PlannedOperation } from "./plan.js";
 import type { Draft, PlanContext } from "./planner.js";
 
 /** All that is needed to take a committed plan back. An edit is kept as its differences alone. */
@@ -121,9 +121,9 @@ export async function draftInverse(inverse: Inverse, { fs, cwd, limits }: PlanCo
 function restored(restore: Restore, base: Slot | undefined): Version {
   if (restore.kind === "link") return { content: restore };
   const { splices, attributes } = restore;
-  const content = base?.original ?? { kind: "file", bytes: Buffer.alloc(0), attributes };
+  const content = base?.original ?? new FileContent([], attributes);
   if (content.kind !== "file" || splices.length === 0) return { content, origin: base, splices };
-  return { content: { ...content, bytes: applySplices(content.bytes, splices) }, origin: base, splices };
+  return { content: new FileContent(splicedParts(content.bytes, splices), content.attributes), origin: base, splices };
 }
 
 function operationFor(cwd: string, change: Change): PlannedOperation[] {

@@ -32,6 +32,8 @@ export class Overlay {
   readonly opened = new Set<Slot>();
   private readonly slots = new Map<string, Slot>();
   private readonly byFoldedPath = new Map<string, Slot>();
+  private readonly listings = new Map<string, Map<string, string>>();
+  private readonly caseSensitive = new Set<string>();
   private readonly newFolders: Slot[] = [];
   private readonly removedFolders: Slot[] = [];
 
@@ -141,16 +143,37 @@ export class Overlay {
     return known ? describe(known) : this.discover(path).then(describe);
   };
 
+  /** Where case is ignored, the name as its folder lists it: a rollback or undo must not change that. */
+  private async storedPath(path: string, entry: Entry): Promise<string> {
+    const [folder, name] = [dirname(path), basename(path)];
+    const other = name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase();
+    if (other === name || other.length !== name.length || this.caseSensitive.has(folder)) return path;
+    if ((await this.reader.stat(childOf(folder, other)))?.id !== entry.id) {
+      // A disk may ignore the case of ASCII letters alone, so only such a name speaks for the folder.
+      if (!/\P{ASCII}/u.test(name)) this.caseSensitive.add(folder);
+      return path;
+    }
+    const names = this.listings.get(folder) ?? new Map<string, string>();
+    if (names.size === 0) {
+      const listed = await this.reader.list(folder);
+      for (const stored of listed) names.set(foldedName(stored), stored);
+      for (const stored of listed) names.set(stored, stored);
+      this.listings.set(folder, names);
+    }
+    return childOf(folder, names.get(name) ?? names.get(foldedName(name)) ?? name);
+  }
+
   private async discover(path: string): Promise<Slot> {
     // Below a link or file that the patch has removed, the disk would show what is no longer there.
     const parent = this.slots.get(dirname(path));
     const entry = parent && parent.entry?.kind !== "folder" ? undefined : await this.reader.stat(path);
     const folded = foldedName(path);
     const twin = this.byFoldedPath.get(folded);
-    let slot: Slot = { path, entry, via: [], kind: entry?.kind };
+    let slot: Slot = { path: entry ? await this.storedPath(path, entry) : path, entry, via: [], kind: entry?.kind };
     if (twin && entry && twin.entry?.id === entry.id && !(await this.listsBoth(twin.path, path))) slot = twin;
     else if (entry?.kind === "link") this.fill(slot, await readContent(this.reader, path, entry, 0));
     this.slots.set(path, slot);
+    if (!this.slots.has(slot.path)) this.slots.set(slot.path, slot);
     this.byFoldedPath.set(folded, slot);
     return slot;
   }

@@ -28,11 +28,35 @@ export interface PlannedOperation {
 
 export type Content = FileContent | LargeFile | LinkContent;
 
-export interface FileContent {
-  readonly kind: "file";
-  readonly bytes: Buffer;
-  /** Absent for a new file, which gets the defaults. */
-  readonly attributes?: Attributes | undefined;
+/** An edited file stays in parts, since writing and hashing it need no copy of the whole. */
+export class FileContent {
+  readonly kind = "file";
+  readonly size: number;
+  #joined: Buffer | undefined;
+
+  constructor(
+    readonly parts: readonly Buffer[],
+    /** Absent for a new file, which gets the defaults. */
+    readonly attributes?: Attributes | undefined,
+  ) {
+    this.size = parts.reduce((sum, part) => sum + part.length, 0);
+  }
+
+  get bytes(): Buffer {
+    this.#joined ??= this.parts.length === 1 ? (this.parts[0] as Buffer) : Buffer.concat(this.parts);
+    return this.#joined;
+  }
+
+  holds(bytes: Buffer): boolean {
+    let at = 0;
+    return (
+      bytes.length === this.size &&
+      this.parts.every((part) => {
+        at += part.length;
+        return part.compare(bytes, at - part.length, at) === 0;
+      })
+    );
+  }
 }
 
 /** A file over the size limit. It can be moved and deleted, and is never read. */
@@ -74,8 +98,7 @@ export const movedFrom = (change: Change): string | undefined =>
 export const isInPlace = (change: Change): boolean => change.shared && change.origin === change.path;
 
 export function sameContent(a: Content | undefined, b: Content | undefined): boolean {
-  if (a?.kind === "file" && b?.kind === "file")
-    return a.attributes?.mode === b.attributes?.mode && a.bytes.equals(b.bytes);
+  if (a?.kind === "file" && b?.kind === "file") return a.attributes?.mode === b.attributes?.mode && b.holds(a.bytes);
   if (a?.kind === "large" && b?.kind === "large") return a.size === b.size && a.modifiedAt === b.modifiedAt;
   return a?.kind === "link" && b?.kind === "link" ? a.target === b.target : a === b;
 }

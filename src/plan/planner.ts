@@ -10,13 +10,15 @@ import { listOf } from "../text/words.js";
 import { NearNames } from "./near-names.js";
 import { landingNotes } from "./notes.js";
 import { Overlay, type Slot, type Version } from "./overlay.js";
-import type { Content, Plan, PlannedOperation } from "./plan.js";
+import { type Content, FileContent, type Plan, type PlannedOperation } from "./plan.js";
 import { checkSpelling } from "./spelling.js";
 
 export interface PlanContext {
   readonly fs: FileReader;
   /** Canonical. */
   readonly cwd: string;
+  /** The folder that relative paths count from. */
+  readonly base: string;
   readonly limits: Limits;
   readonly strict: boolean;
   readonly codec: Codec | undefined;
@@ -104,12 +106,12 @@ class Planner {
     const replaced = slot.current;
     if (replaced?.content.kind === "file" && replaced.content.bytes.equals(bytes)) return;
     if (replaced) this.requireWritable(slot, path);
-    this.displace(slot, { kind: "file", bytes }, path);
+    this.displace(slot, new FileContent([bytes]), path);
     await this.makeParents(slot);
     // A rewrite keeps the mode, so that a script stays executable and a secret stays private.
     const previous = replaced?.content ?? slot.original;
     const attributes = previous?.kind === "link" ? undefined : previous?.attributes;
-    this.overlay.set(slot, { content: { kind: "file", bytes, attributes }, origin: replaced?.origin });
+    this.overlay.set(slot, { content: new FileContent([bytes], attributes), origin: replaced?.origin });
   }
 
   private async update({ path, chunks, moveTo }: UpdateFile): Promise<readonly Landing[]> {
@@ -122,9 +124,9 @@ class Planner {
     const mayQuote = [slot, origin ?? slot].every(
       (it) => this.context.mayQuote(it.path, it.via) && (it.entry?.links ?? 1) === 1,
     );
-    const { bytes, splices, landings } = updateBytes(content.bytes, chunks, { path, strict, codec, mayQuote });
+    const { parts, splices, landings } = updateBytes(content.bytes, chunks, { path, strict, codec, mayQuote });
     this.overlay.set(slot, {
-      content: { ...content, bytes },
+      content: new FileContent(parts, content.attributes),
       origin,
       splices: earlier?.length === 0 ? splices : undefined,
     });
@@ -183,12 +185,12 @@ class Planner {
   }
 
   private async open(spelled: string, purpose: Purpose): Promise<Slot> {
-    const { fs, cwd } = this.context;
-    const path = await checkSpelling(fs, cwd, spelled);
+    const { fs, base } = this.context;
+    const path = await checkSpelling(fs, base, spelled);
     if (path !== spelled && !this.notes.some((note) => note.path === spelled)) {
       this.notes.push({ code: "path-respelled", path: spelled, message: `${spelled} was read as ${path}` });
     }
-    const slot = await this.overlay.open(path, purpose === "write" || purpose === "edit and move");
+    const slot = await this.overlay.open(resolve(base, path), purpose === "write" || purpose === "edit and move");
     if (slot.kind === "folder" || slot.kind === "special") {
       const what = slot.kind === "folder" ? "a folder" : "a device, pipe or socket";
       throw new PatchError({

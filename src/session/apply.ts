@@ -64,7 +64,8 @@ export function undo(options: ApplyOptions & { readonly id?: string | undefined 
       return {};
     },
   };
-  return runPipeline(job, options);
+  // Undo must be able to restore a file that was broken before.
+  return runPipeline(job, { ...options, syntaxGate: false });
 }
 
 /** The workspace's recorded patches, newest first. Throws `PatchError` if it is not a folder. */

@@ -32,6 +32,8 @@ export interface WorkspaceOptions {
 
 /** What can differ from one patch to the next. */
 export interface CallOptions {
+  /** The folder that the patch's relative paths count from, if not the workspace. It makes nothing writable. */
+  readonly base?: string | undefined;
   readonly dryRun?: boolean | undefined;
   /** Answers yes to any ask. It never answers a reject. */
   readonly yes?: boolean | undefined;

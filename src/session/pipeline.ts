@@ -183,7 +183,8 @@ class Run {
   }
 }
 
-export const hasWork = (plan: Plan): boolean => plan.changes.length + plan.newFolders.length > 0;
+export const hasWork = (plan: Plan): boolean =>
+  plan.changes.length + plan.newFolders.length + plan.removedFolders.length > 0;
 
 export async function lockFolders(
   recovery: Recovery,

@@ -58,6 +58,7 @@ export async function openWorkspace(options: ApplyOptions): Promise<Workspace> {
   return {
     fs,
     cwd,
+    base: resolve(cwd, options.base ?? "."),
     ruleset,
     notes,
     limits: limitsOf(ruleset),

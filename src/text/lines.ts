@@ -10,7 +10,7 @@ export const isSpace = (byte: number | undefined): boolean =>
 export class Lines {
   readonly view: DataView;
   /** One offset per line, and then the end of the buffer. */
-  readonly starts: readonly number[];
+  readonly starts: Uint32Array;
   readonly count: number;
 
   constructor(
@@ -18,7 +18,7 @@ export class Lines {
     from = 0,
   ) {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    this.starts = findStarts(this.view, from);
+    this.starts = findStarts(bytes, from);
     this.count = this.starts.length - 1;
   }
 
@@ -65,32 +65,50 @@ export class Lines {
   }
 }
 
-function findStarts(view: DataView, from: number): number[] {
-  const length = view.byteLength;
-  const starts = [from];
-  let at = from;
-  while (at < length) {
-    // Skips four bytes at a time while none of them is below 14.
-    for (; at + 4 <= length; at += 4) {
-      const word = view.getInt32(at, true);
-      const low = (word - 0x0e0e0e0e) & ~word & 0x80808080;
-      if (low !== 0) {
-        at += (31 - Math.clz32(low & -low)) >> 3;
-        break;
-      }
+/** Bytes are searched as short Latin-1 strings, because a string's `indexOf` is far cheaper to call than a buffer's. */
+const WINDOW_BYTES = 65_536;
+
+function findStarts(bytes: Buffer, from: number): Uint32Array {
+  const { length } = bytes;
+  let starts = new Uint32Array((length >> 5) + 4);
+  let count = 1;
+  starts[0] = from;
+  for (let base = from; base < length; base += WINDOW_BYTES) {
+    const window = bytes.toString("latin1", base, base + WINDOW_BYTES);
+    let lf = window.indexOf("\n");
+    let cr = window.indexOf("\r");
+    while (lf >= 0 || cr >= 0) {
+      let end = lf;
+      if (cr >= 0 && (cr < lf || lf < 0)) {
+        end = cr;
+        cr = window.indexOf("\r", cr + 1);
+        if (bytes[base + end + 1] === LF) continue;
+      } else lf = window.indexOf("\n", lf + 1);
+      if (count + 1 === starts.length) starts = grown(starts);
+      starts[count++] = base + end + 1;
     }
-    if (at === length) break;
-    const byte = view.getUint8(at++);
-    if (byte === LF || (byte === CR && (at === length || view.getUint8(at) !== LF))) starts.push(at);
   }
-  if (starts[starts.length - 1] !== length) starts.push(length);
-  return starts;
+  if (starts[count - 1] !== length) starts[count++] = length;
+  return starts.subarray(0, count);
 }
 
-/** Splits text into lines by the same rule as `Lines`. */
+function grown(numbers: Uint32Array): Uint32Array<ArrayBuffer> {
+  const larger = new Uint32Array(numbers.length * 2);
+  larger.set(numbers);
+  return larger;
+}
+
+/** A text's lines by the same rule as `Lines`, each with its ending. */
+export const wholeLines = (text: string): string[] => text.match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g) ?? [];
+
+export function endingOf(line: string): Ending {
+  if (line.endsWith("\n")) return line.endsWith("\r\n") ? "\r\n" : "\n";
+  return line.endsWith("\r") ? "\r" : "";
+}
+
 export function splitLines(text: string): { text: string; ending: Ending }[] {
-  return (text.match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g) ?? []).map((line) => {
-    const ending = (["\r\n", "\n", "\r"] as const).find((candidate) => line.endsWith(candidate)) ?? "";
+  return wholeLines(text).map((line) => {
+    const ending = endingOf(line);
     return { text: line.slice(0, line.length - ending.length), ending };
   });
 }

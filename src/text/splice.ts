@@ -5,7 +5,8 @@ export interface Splice {
   readonly bytes: Buffer;
 }
 
-export function applySplices(before: Buffer, splices: readonly Splice[]): Buffer {
+/** The result in parts, most of which are views of `before`: nothing is copied. */
+export function splicedParts(before: Buffer, splices: readonly Splice[]): Buffer[] {
   const pieces: Buffer[] = [];
   let at = 0;
   for (const { start, end, bytes } of splices) {
@@ -13,7 +14,7 @@ export function applySplices(before: Buffer, splices: readonly Splice[]): Buffer
     at = end;
   }
   pieces.push(before.subarray(at));
-  return Buffer.concat(pieces);
+  return pieces;
 }
 
 /** The splices that take the result of `splices` back to `before`. */

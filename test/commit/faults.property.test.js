@@ -17,7 +17,7 @@ const TREE = {
   "/ws/d/twin": { hardlink: "/ws/shared" },
 };
 const existing = Object.keys(TREE).map((path) => path.slice("/ws/".length));
-const path = fc.constantFrom(...existing, "n", "d/n", "x/y/z", "x/w", "a/in", "link/in");
+const path = fc.constantFrom(...existing, "n", "A", "D/c", "d/n", "x/y/z", "x/w", "a/in", "link/in");
 const line = fc.constantFrom("one", "two", "long".repeat(150));
 const section = fc.oneof(
   fc.tuple(path, line).map(([name, text]) => add(name, text)),

@@ -30,6 +30,11 @@ const PLANS = {
     sections: [update("a", "a", "A"), move("run", "r"), move("link", "l")],
     traits: { lacksHardLinks: true },
   },
+  "files named in another case": {
+    sections: [update("A", "a", "A"), remove("SUB/B"), move("RUN", "r")],
+    traits: { ignoresCase: true },
+  },
+  "a patch that only makes a folder": { sections: [add("x/y", "y"), remove("x/y")] },
   "a rename of case alone": { sections: [move("a", "A")], traits: { ignoresCase: true } },
   "a moved file over the size limit": { sections: [move("run", "sub/run")], policy: { limits: { fileBytes: 3 } } },
 };

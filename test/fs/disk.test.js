@@ -49,13 +49,13 @@ describe.each([
     const [storage, root] = open();
     const at = (name) => join(root, name);
     storage.makeFolder(at("d"));
-    storage.create(at("d/a"), Buffer.from("long text"), { mode: 0o640 });
+    storage.create(at("d/a"), [Buffer.from("long "), Buffer.from("text")], { mode: 0o640 });
     return { storage, at };
   }
 
   test.each([
-    ["EEXIST", "create", "d/a", Buffer.alloc(0)],
-    ["ENOENT", "create", "none/a", Buffer.alloc(0)],
+    ["EEXIST", "create", "d/a", [Buffer.alloc(0)]],
+    ["ENOENT", "create", "none/a", [Buffer.alloc(0)]],
     ["EEXIST", "makeFolder", "d/a"],
     ["ENOTEMPTY", "removeFolder", "d"],
     ["ENOTDIR", "removeFolder", "d/a"],

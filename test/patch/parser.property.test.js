@@ -72,7 +72,7 @@ function parseDirectly(text) {
   const operations = [];
   const assembler = new Assembler((operation) => operations.push(operation));
   for (const [index, content] of text.slice(0, -1).split("\n").entries()) {
-    if (reading.markers.has(index)) assembler.marker(reading.markers.get(index), content);
+    if (reading.markers[index]) assembler.marker(reading.markers[index], content);
     else assembler.body(`${content}\n`, index + 1);
   }
   assembler.closeSection();

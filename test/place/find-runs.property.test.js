@@ -13,7 +13,9 @@ property(
     const naive = all.map((pattern) =>
       [...ids.keys()].filter((start) => pattern.every((id, at) => ids[start + at] === id)),
     );
-    expect(findRuns(all, Int32Array.from(ids))).toEqual(naive);
+    expect(findRuns(all, { lines: [...ids.keys()].filter((line) => ids[line]), ids: ids.filter(Boolean) })).toEqual(
+      naive,
+    );
   },
 );
 

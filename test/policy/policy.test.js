@@ -59,6 +59,8 @@ test.each([
   ["but not outside", { level: "fast" }, add("../other/c", "x"), "ask"],
   ["strict asks where no read can be on record", { level: "strict" }, update("a", "1", "x"), "ask"],
   ["but not for a new file", { level: "strict" }, add("new", "x"), "applied"],
+  ["a base folder only says where paths count from", {}, remove("b"), "applied", { base: "src" }],
+  ["and makes nothing writable", {}, remove("c"), "ask", { base: "../other" }],
   ["the limit on operations is configurable", { limits: { operations: 1 } }, [remove("a"), remove("long")], "refused"],
   ["and the limit on a file", { limits: { fileBytes: 100 } }, update("long", "line 3", "x"), "refused"],
 ])("%s", async (_, policy, sections, status, options) => {

@@ -3,8 +3,18 @@ import assert from "node:assert/strict";
 import { basename, dirname, join } from "node:path";
 import { MemoryFileSystem, recover } from "../../src/index.js";
 
-const WRITES = ["create", "createLink", "duplicate", "overwrite", "rename", "remove", "makeFolder", "removeFolder"];
-const CALLS = ["stat", "read", "readLink", "list", "flush", ...WRITES];
+const WRITES = [
+  "create",
+  "createLink",
+  "duplicate",
+  "overwrite",
+  "rename",
+  "remove",
+  "discard",
+  "makeFolder",
+  "removeFolder",
+];
+const CALLS = ["stat", "read", "readLink", "list", "matches", "flush", ...WRITES];
 const SECTOR = 512;
 
 export const ioError = (code) => Object.assign(new Error(`${code}: injected`), { code });
@@ -56,7 +66,7 @@ export class PowerLossFileSystem extends MemoryFileSystem {
     if (!this.#traits.lacksHardLinks) return this.#logged([to], () => super.duplicate(from, to));
     const entry = this.stat(from);
     if (entry?.kind === "link") this.createLink(to, this.readLink(from));
-    else this.create(to, this.read(from), entry);
+    else this.create(to, [this.read(from)], entry);
     this.find(to).modifiedAt = entry.modifiedAt;
     return "copied";
   }
@@ -203,7 +213,8 @@ export function failingAt(fs, nth, { code = "EIO", stays = false, only = CALLS }
   const faulty = intercepted(fs, (name, path, bytes, attributes) => {
     if (!only.includes(name) || ++calls < nth || (calls > nth && !stays)) return;
     faulty.failed = true;
-    if (calls === nth && name === "create") fs.create(path, bytes.subarray(0, bytes.length >> 1), attributes);
+    if (calls === nth && name === "create")
+      fs.create(path, [Buffer.concat(bytes, Buffer.concat(bytes).length >> 1)], attributes);
     if (calls === nth && name === "overwrite")
       fs.overwrite(
         path,

@@ -114,7 +114,7 @@ function addJson(text: string, values: unknown[] = []): unknown[] {
 function undoCommand(flags: Flags, id: string | undefined): Promise<number> {
   return runCommand(flags, (options) => {
     deferSignals(options.signal);
-    return undo({ ...options, id, syntaxGate: false });
+    return undo({ ...options, id });
   });
 }
 
