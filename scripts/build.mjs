@@ -24,7 +24,7 @@ buildSync({
   allowOverwrite: true,
   bundle: true,
   format: "esm",
-  external: ["../problem.js", "./policy.js"],
+  external: ["../limits.js", "../problem.js", "./policy.js"],
 });
 
 const common = { bundle: true, platform: "node", format: "cjs", target: "node20", logLevel: "warning" };

@@ -5,10 +5,10 @@ import { targetOf } from "../place/target.js";
 import { updateBytes } from "../place/update.js";
 import { attempt, PatchError } from "../problem.js";
 import { BOM } from "../text/encoding.js";
+import { diffLineLists, type Replacement } from "../text/line-diff.js";
 import { type Ending, Lines, wholeLines } from "../text/lines.js";
 import { chunkLine, sharedEnding } from "./chunk-lines.js";
 import { type FileText, isAsciiText, matchedBytes } from "./file-text.js";
-import { diffLineLists, type Replacement } from "./line-diff.js";
 
 /** A chunk that this much context on each side leaves ambiguous gets a line number instead of more. */
 const MOST_CONTEXT_TO_PLACE = 12;

@@ -1,8 +1,8 @@
 import type { Chunk, ChunkLine } from "../patch/patch.js";
 import { PatchError } from "../problem.js";
+import { diffLineLists } from "../text/line-diff.js";
 import { splitLines } from "../text/lines.js";
 import type { SearchReplaceEdit } from "./edit.js";
-import { diffLineLists } from "./line-diff.js";
 
 /** One of Aider's SEARCH/REPLACE blocks. Its lines have no endings: the file decides those. */
 export interface Block {

@@ -1,3 +1,5 @@
+import { type Limits, pastLimit } from "../limits.js";
+import { PatchError } from "../problem.js";
 import { type Ending, Lines } from "../text/lines.js";
 import type { MarkerRule } from "./grammar.js";
 import { trimPads } from "./outline.js";
@@ -15,11 +17,13 @@ export type Position = "start" | "outside" | "envelope" | OpenSection["kind"];
 
 const ENDINGS = new Map(Object.entries(ENDING_NOTES).map(([ending, note]) => [note, ending as Ending]));
 const LINE_NUMBERS = /^-(\d+)(?:,(\d+))? \+\d+(?:,\d+)?(?: @@|$)/;
+const LF = 10;
 const PLUS = 43;
 const EMPTY_CONTEXT: ChunkLine = { kind: "context", text: "" };
 
-/** Builds operations from lines that the grammar has accepted and named. It refuses nothing. */
+/** Builds operations from lines that the grammar has accepted and named. It refuses only what is past a limit. */
 export class Assembler {
+  readonly operations: Operation[] = [];
   private between: Position = "start";
   private section: OpenSection | undefined;
   private chunk: OpenChunk | undefined;
@@ -27,7 +31,9 @@ export class Assembler {
   private heldEmptyLines = 0;
   private numbered: "with old lines" | "without old lines" | undefined;
 
-  constructor(private readonly emit: (operation: Operation) => void) {}
+  private readonly counts = { operations: 0, chunks: 0, chunkLines: 0 };
+
+  constructor(private readonly limits: Limits) {}
 
   get position(): Position {
     return this.section?.kind ?? this.between;
@@ -57,10 +63,15 @@ export class Assembler {
     const { section } = this;
     this.closeChunk();
     this.section = undefined;
-    if (section)
-      this.emit(
-        section.kind === "add" ? { kind: "add", path: section.path, content: contentOf(section.body) } : section,
-      );
+    if (!section) return;
+    this.count("operations");
+    this.operations.push(
+      section.kind === "add" ? { kind: "add", path: section.path, content: contentOf(section.body) } : section,
+    );
+  }
+
+  private count(name: keyof Assembler["counts"]): void {
+    if (++this.counts[name] > this.limits[name]) throw new PatchError(pastLimit("the patch", name, this.limits));
   }
 
   private closeChunk(): void {
@@ -69,6 +80,7 @@ export class Assembler {
       // "-3,0" is a place between lines. Any other range is the place of old lines, so it cannot place a bare insertion.
       if (this.numbered === "with old lines" && chunk.lines.every((line) => line.kind === "added"))
         delete chunk.startLine;
+      this.count("chunks");
       section.chunks.push(chunk);
     }
     this.chunk = this.numbered = undefined;
@@ -102,6 +114,7 @@ export class Assembler {
   }
 
   private chunkLine(text: string, start: number, end: number, number: number): void {
+    this.count("chunkLines");
     if (start === end) {
       // Before any "@@" an empty line is spacing too.
       if (this.chunk) this.heldEmptyLines++;
@@ -141,18 +154,21 @@ function pathIn(line: string): string {
 /** The usual body, quickly: no string is made for a line. Undefined if one does not start with "+". */
 function withoutPluses(body: string): string | undefined {
   const bytes = Buffer.from(body);
-  const { starts, count } = new Lines(bytes);
-  for (let line = 0; line < count; line++) {
-    const start = starts[line] as number;
+  const lines = new Lines(bytes);
+  let length = 0;
+  for (let line = 0; line < lines.count; line++) {
+    const [start, end] = [lines.start(line), lines.end(line)];
     if (bytes[start] !== PLUS) return undefined;
-    bytes.copyWithin(start - line, start + 1, starts[line + 1]);
+    bytes.copyWithin(length, start + 1, end);
+    length += end - start;
+    bytes[length - 1] = LF;
   }
-  return bytes.toString("utf8", 0, bytes.length - count);
+  return bytes.toString("utf8", 0, length);
 }
 
 function contentOf(body: string): string {
   const prefixed = body.startsWith("+") || body.includes("\n+");
-  if (body.startsWith("+") && !body.includes("\r")) {
+  if (body.startsWith("+") && !/\r(?!\n)/.test(body)) {
     const plain = withoutPluses(body);
     if (plain !== undefined) return plain;
   }

@@ -1,4 +1,4 @@
-import { type Limits, pastLimit } from "../limits.js";
+import type { Limits } from "../limits.js";
 import { PatchError } from "../problem.js";
 import { Assembler, type Position } from "./assemble.js";
 import { isMarker, sketchOf } from "./outline.js";
@@ -35,8 +35,7 @@ interface Span {
  * reads one piece's outline at a time, so its memory is bounded and its answers can be reused. Throws `PatchError`.
  */
 export class PatchReader {
-  readonly operations: Operation[] = [];
-  private readonly assembler = new Assembler((operation) => this.accept(operation));
+  private readonly assembler: Assembler;
   private leadIn = LEAD_INS.start;
   private outline: SourceLine[] = [];
   private spans: Span[] = [];
@@ -45,7 +44,13 @@ export class PatchReader {
   private lineCount = 0;
   private opening = "";
 
-  constructor(private readonly limits: Limits) {}
+  constructor(limits: Limits) {
+    this.assembler = new Assembler(limits);
+  }
+
+  get operations(): readonly Operation[] {
+    return this.assembler.operations;
+  }
 
   /** `text` ends in a line feed. */
   read(text: string): void {
@@ -129,11 +134,5 @@ export class PatchReader {
       return notAPatch(this.opening.split("\n", found?.number).join("\n"), found?.number ?? 1);
     }
     return found ? syntaxError(before, found, found === next ? 0 : column) : cutOff(this.lineCount);
-  }
-
-  private accept(operation: Operation): void {
-    if (this.operations.push(operation) > this.limits.operations) {
-      throw new PatchError(pastLimit("the patch", "operations", this.limits));
-    }
   }
 }

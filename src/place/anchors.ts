@@ -2,17 +2,28 @@ import { firstAtLeast, type Lines } from "../text/lines.js";
 import { nextSibling, opensBlock } from "./blocks.js";
 import { foldTypography } from "./tolerance.js";
 
-interface TrieNode {
-  readonly children: Map<number, TrieNode>;
+interface Key {
+  readonly bytes: Buffer;
   /** Lines that equal the anchor; that start with it up to the end of a word; that start with it at all. */
-  ranks?: [number[], number[], number[]];
+  readonly ranks: [number[], number[], number[]];
+}
+
+/** Among sorted keys that agree before `depth`, the first whose byte there is at least `byte`. */
+function firstFrom(keys: readonly Key[], from: number, to: number, depth: number, byte: number): number {
+  let [low, high] = [from, to];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (((keys[middle] as Key).bytes[depth] ?? -1) < byte) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }
 
 const isWordByte = (byte = 0): boolean => /\w/.test(String.fromCharCode(byte));
 
 /** Where the anchors of one update lie, found in one pass, and which places they lead to. Indentation is ignored. */
 export class Anchors {
-  private readonly nodes = new Map<string, TrieNode>();
+  private readonly keys = new Map<string, Key>();
   private readonly scopeEnds = new Map<number, number>();
 
   constructor(
@@ -20,30 +31,31 @@ export class Anchors {
     anchors: readonly string[],
     private readonly wholeLinesOnly: boolean,
   ) {
-    const root: TrieNode = { children: new Map() };
+    const distinct = new Map<string, Key>();
     for (const anchor of anchors) {
-      let node = root;
-      for (const byte of Buffer.from(foldTypography(anchor).trim())) {
-        if (!node.children.has(byte)) node.children.set(byte, { children: new Map() });
-        node = node.children.get(byte) as TrieNode;
-      }
-      node.ranks ??= [[], [], []];
-      this.nodes.set(anchor, node);
+      const text = foldTypography(anchor).trim();
+      if (!distinct.has(text)) distinct.set(text, { bytes: Buffer.from(text), ranks: [[], [], []] });
+      this.keys.set(anchor, distinct.get(text) as Key);
     }
+    const sorted = [...distinct.values()].sort((a, b) => a.bytes.compare(b.bytes));
     const { bytes } = file;
+    // Each byte of a line narrows the range of anchors that the line may still start with.
     for (let line = 0; line < file.count; line++) {
-      const end = file.textEnd(line);
-      let node: TrieNode | undefined = root;
-      for (let at = file.textStart(line); node && at < end; ) {
-        node = node.children.get(bytes[at++] as number);
-        node?.ranks?.[at === end ? 0 : isWordByte(bytes[at - 1]) && isWordByte(bytes[at]) ? 2 : 1].push(line);
+      const [start, end] = [file.textStart(line), file.textEnd(line)];
+      for (let at = start, from = 0, to = sorted.length; at < end && from < to; at++) {
+        const byte = bytes[at] as number;
+        from = firstFrom(sorted, from, to, at - start, byte);
+        to = firstFrom(sorted, from, to, at - start, byte + 1);
+        const key = from < to ? sorted[from] : undefined;
+        if (key?.bytes.length !== at + 1 - start) continue;
+        key.ranks[at + 1 === end ? 0 : isWordByte(byte) && isWordByte(bytes[at + 1]) ? 2 : 1].push(line);
       }
     }
   }
 
   /** The lines that `anchor` names: those that equal it, else those that start with it. */
   linesOf(anchor: string): readonly number[] {
-    const ranks = this.nodes.get(anchor)?.ranks ?? [];
+    const ranks = this.keys.get(anchor)?.ranks ?? [];
     return (this.wholeLinesOnly ? ranks[0] : ranks.find((lines) => lines.length > 0)) ?? [];
   }
 

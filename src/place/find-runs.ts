@@ -1,5 +1,5 @@
 import { PatchError } from "../problem.js";
-import type { LineIds } from "./line-ids.js";
+import { type LineIds, MOST_MATCHES } from "./line-ids.js";
 
 /** A state of the Aho-Corasick automaton: some prefix of a pattern. */
 class State {
@@ -33,8 +33,12 @@ class State {
   }
 }
 
-/** Only chunks that are suffixes of one another, on a file of equal lines, can have more matches than lines. */
-const MOST_EXTRA_MATCHES = 20_000_000;
+const tooManyMatches = () =>
+  new PatchError({
+    code: "too-large",
+    message: "the chunks' lines match in too many places to compare",
+    help: "leave out the lines that the file repeats most, or send fewer chunks",
+  });
 
 /** For each pattern of ids, every file line at which it starts, in one pass however repetitive they are. */
 export function findRuns(
@@ -73,17 +77,15 @@ export function findRuns(
     if (anyEnded) growing = growing.filter(({ pattern }) => pattern.length > depth + 1);
   }
 
-  let budget = ids.length + MOST_EXTRA_MATCHES;
+  if (ids.length >= MOST_MATCHES) throw tooManyMatches();
+  let budget = MOST_MATCHES;
   let state = root;
   for (let at = 0; at < ids.length; at++) {
     const line = lines[at] as number;
     state = advance(at > 0 && lines[at - 1] === line - 1 ? state : root, ids[at] as number);
     for (let match = state.starts ? state : state.shorterMatch; match; match = match.shorterMatch) {
       match.starts?.push(line + 1 - match.depth);
-      if (--budget < 0) {
-        const help = "give each chunk a line that occurs only once, or send fewer chunks";
-        throw new PatchError({ code: "too-large", message: "the chunks match in too many places to compare", help });
-      }
+      if (--budget < 0) throw tooManyMatches();
     }
   }
   return paths.map((path) => path.state.starts ?? []);

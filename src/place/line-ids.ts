@@ -9,6 +9,9 @@ export interface LineIds {
   readonly ids: readonly number[];
 }
 
+/** More matches than this would exhaust the heap, so the search stops there. */
+export const MOST_MATCHES = 16_000_000;
+
 /** Sieve bits for each wanted line, as a power of two. */
 const SIEVE_BITS = 6;
 
@@ -30,7 +33,7 @@ export function identifyLines(wanted: Lines, file: Lines, rung: Rung): LineIds {
   const lines: number[] = [];
   const ids: number[] = [];
   const { view, count } = file;
-  for (let line = 0; line < count; line++) {
+  for (let line = 0; line < count && ids.length < MOST_MATCHES; line++) {
     const start = keyStart(file, line, rung);
     const length = Math.max(0, keyEnd(file, line, rung) - start);
     const bit = glance(view, start, length) >>> shift;

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { forEachLimit } from "../limits.js";
 import { PatchError } from "../problem.js";
 import { APPROVAL_MODES, DECISIONS, LEVELS, PERMISSIONS, type Policy } from "./policy.js";
 
@@ -61,8 +62,8 @@ export const POLICY_SCHEMA = v.strictObject({
   maxDeletes: key(count, "Deleting more files than this asks. The default is 50."),
   maxDroppedLines: key(count, "A rewrite that drops more lines is noted, or asks under strict. The default is 100."),
   limits: key(
-    v.strictObject({ patchBytes: v.optional(count), operations: v.optional(count), fileBytes: v.optional(count) }),
-    "The largest patch, number of operations, and file to update.",
+    v.strictObject(forEachLimit(() => v.optional(count))),
+    "The largest patch, and the largest file to update.",
   ),
   checkers: key(
     v.array(checker),

@@ -160,10 +160,11 @@ class Run {
       await this.unlock();
       this.lease = await lockFolders(this.recovery, workspace, folders);
     }
+    // Made first, so that nothing can fail once the files have changed.
+    const outcome = this.applied(plan, verdict);
     const committed = await commitUnder(this.lease, plan, workspace.progress);
     const { notes = [], historyId } = await this.job.committed(plan);
     await this.unlock();
-    const outcome = this.applied(plan, verdict);
     return {
       ...outcome,
       notes: [...outcome.notes, ...committed, ...notes],

@@ -3,7 +3,7 @@ import { disk } from "../fs/disk.js";
 import { childOf, realPath, withAncestors } from "../fs/paths.js";
 import type { FileReader, FileSystem } from "../fs/port.js";
 import { stateFolder } from "../fs/state-folder.js";
-import { DEFAULT_LIMITS, type Limits, MIB } from "../limits.js";
+import { DEFAULT_LIMITS, forEachLimit, type Limits, MIB } from "../limits.js";
 import type { PlanContext } from "../plan/planner.js";
 import { mayQuote } from "../policy/path-rules.js";
 import type { Layer, Policy, Ruleset } from "../policy/policy.js";
@@ -155,10 +155,10 @@ function ignoredKeys(path: string, policy: Policy): Note[] {
 }
 
 function limitsOf({ trusted, workspace }: Ruleset): Limits {
-  const limit = (name: keyof Limits) =>
-    Math.min(
+  return forEachLimit((name) =>
+    workspace.reduce(
+      (least, { policy }) => Math.min(least, policy.limits?.[name] ?? least),
       trusted.policy.limits?.[name] ?? DEFAULT_LIMITS[name],
-      ...workspace.map(({ policy }) => policy.limits?.[name] ?? Number.POSITIVE_INFINITY),
-    );
-  return { patchBytes: limit("patchBytes"), operations: limit("operations"), fileBytes: limit("fileBytes") };
+    ),
+  );
 }

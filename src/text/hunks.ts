@@ -1,10 +1,9 @@
-import { diffLines, type StructuredPatchHunk } from "diff";
+import type { StructuredPatchHunk } from "diff";
+import { diffLineLists } from "./line-diff.js";
 import type { Splice } from "./splice.js";
 
 const LF = 10;
 const CONTEXT = 3;
-/** Diffing costs the square of this. Past it a region is shown as replaced whole, which is longer but as true. */
-const MOST_EDITS_DIFFED = 1000;
 
 /** Whole lines of `before`, and what becomes of them. */
 interface Region {
@@ -35,6 +34,7 @@ function countFeeds(bytes: Buffer, from: number, to: number): number {
   return count;
 }
 
+const linesOf = (bytes: Buffer): string[] => bytes.toString().match(/[^\n]*\n|[^\n]+/g) ?? [];
 const lineStart = (bytes: Buffer, at: number): number => (at <= 0 ? 0 : bytes.lastIndexOf(LF, at - 1) + 1);
 const nextLine = (bytes: Buffer, at: number): number => bytes.indexOf(LF, at) + 1 || bytes.length;
 
@@ -56,8 +56,8 @@ function regionsOf(before: Buffer, splices: readonly Splice[]): Region[] {
 /** The region's lines, each with its ending and with " ", "-" or "+" before it. */
 function markedLines(before: Buffer, { start, end, splices }: Region): string[] {
   const marked: string[] = [];
-  const mark = (prefix: string, text: string) => {
-    for (const line of text.match(/[^\n]*\n|[^\n]+/g) ?? []) marked.push(prefix + line);
+  const mark = (prefix: string, lines: readonly string[]) => {
+    for (const line of lines) marked.push(prefix + line);
   };
   let done = start;
   for (let index = 0; index < splices.length; ) {
@@ -75,21 +75,19 @@ function markedLines(before: Buffer, { start, end, splices }: Region): string[] 
       const whole = lineStart(before, at) === at && (splice.bytes.at(-1) ?? before[splice.start - 1] ?? LF) === LF;
       to = whole ? at : nextLine(before, at);
     }
-    const [old, now] = [
-      before.toString("utf8", from, to),
-      Buffer.concat([...pieces, before.subarray(at, to)]).toString(),
-    ];
-    mark(" ", before.toString("utf8", done, from));
-    const parts = old && now ? diffLines(old, now, { maxEditLength: MOST_EDITS_DIFFED }) : undefined;
-    for (const part of parts ?? [
-      { removed: true, added: false, value: old },
-      { removed: false, added: true, value: now },
-    ]) {
-      mark(part.added ? "+" : part.removed ? "-" : " ", part.value);
+    const old = linesOf(before.subarray(from, to));
+    mark(" ", linesOf(before.subarray(done, from)));
+    let kept = 0;
+    for (const change of diffLineLists(old, linesOf(Buffer.concat([...pieces, before.subarray(at, to)])))) {
+      mark(" ", old.slice(kept, change.start));
+      mark("-", old.slice(change.start, change.end));
+      mark("+", change.added);
+      kept = change.end;
     }
+    mark(" ", old.slice(kept));
     done = to;
   }
-  mark(" ", before.toString("utf8", done, end));
+  mark(" ", linesOf(before.subarray(done, end)));
   return marked;
 }
 

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createPatchStream, parsePatch, printPatch } from "../../src/index.js";
+import { DEFAULT_LIMITS } from "../../src/limits.js";
 import { Assembler } from "../../src/patch/assemble.js";
 import { patchGrammar, read } from "../../src/patch/grammar.js";
 import { sentences, sloppyPatches } from "../../src/testing/index.js";
@@ -69,14 +70,13 @@ property(
 function parseDirectly(text) {
   const reading = read(text);
   if (!reading.ok) return undefined;
-  const operations = [];
-  const assembler = new Assembler((operation) => operations.push(operation));
+  const assembler = new Assembler(DEFAULT_LIMITS);
   for (const [index, content] of text.slice(0, -1).split("\n").entries()) {
     if (reading.markers[index]) assembler.marker(reading.markers[index], content);
     else assembler.body(`${content}\n`, index + 1);
   }
   assembler.closeSection();
-  return operations;
+  return assembler.operations;
 }
 
 property(

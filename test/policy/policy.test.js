@@ -62,6 +62,8 @@ test.each([
   ["a base folder only says where paths count from", {}, remove("b"), "applied", { base: "src" }],
   ["and makes nothing writable", {}, remove("c"), "ask", { base: "../other" }],
   ["the limit on operations is configurable", { limits: { operations: 1 } }, [remove("a"), remove("long")], "refused"],
+  ["and the limit on chunks", { limits: { chunks: 1 } }, `${update("long", "line 3", "x")}@@\n-line 5\n`, "refused"],
+  ["and the limit on their lines", { limits: { chunkLines: 1 } }, update("a", "1", "x"), "refused"],
   ["and the limit on a file", { limits: { fileBytes: 100 } }, update("long", "line 3", "x"), "refused"],
 ])("%s", async (_, policy, sections, status, options) => {
   expect((await run(sections, { policy, ...options })).status).toBe(status);

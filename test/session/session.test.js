@@ -182,3 +182,11 @@ test("the stages can be run one by one, and only an approved plan reaches commit
   });
   expect(filesIn(options.fs, CWD)).toEqual({ a: "2\n" });
 });
+
+test("the net diff of thousands of small edits stays as small as they are", async () => {
+  const numbers = [...Array(30_000).keys()];
+  const session = createSession(memoryWorkspace({ a: numbers.map((n) => `line ${n}\n`).join("") }));
+  const chunks = numbers.filter((n) => n % 20 === 0).map((n) => `@@\n-line ${n}\n+edited ${n}\n`);
+  await session.apply(envelope("*** Update File: a\n", ...chunks));
+  expect((await session.diff()).match(/^-line/gm)).toHaveLength(chunks.length);
+});

@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { firstAtLeast } from "../text/lines.js";
+import { firstAtLeast } from "./lines.js";
 
 /** The old lines from `start` up to `end` give way to `added`. */
 export interface Replacement {
