@@ -1,3 +1,4 @@
+export type { Checker } from "./checkers/port.js";
 export { createPatch, type Tree } from "./convert/create-patch.js";
 export type { Edit } from "./convert/edit.js";
 export { disk } from "./fs/disk.js";
@@ -20,7 +21,6 @@ export type { Diagnostics } from "./report/diagnostics.js";
 export type { ApprovalRequest, FileReport, Outcome, Status } from "./report/outcome.js";
 export { formatOutcome } from "./report/text.js";
 export { applyPatch, buildPatch, listHistory, type PatchInput, recover, undo } from "./session/apply.js";
-export type { Checker } from "./session/checks/port.js";
 export { savedGrants } from "./session/grants.js";
 export type { HistoryEntry } from "./session/history.js";
 export type {

@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import type { Operation } from "../patch/patch.js";
 import { printPatch } from "../patch/print.js";
-import { sha256 } from "../plan/content.js";
 import { attempt, PatchError, type Problem } from "../problem.js";
 import { asBuffer } from "../text/encoding.js";
+import { sha256 } from "../text/hash.js";
 import { chunksBetween } from "./chunks-between.js";
 import { readText } from "./file-text.js";
 import { inexpressible, sequence } from "./sequence.js";

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import type { Entry, FileReader } from "../fs/port.js";
 import { asBuffer } from "../text/encoding.js";
+import { sha256 } from "../text/hash.js";
 import { type Content, FileContent, type Plan } from "./plan.js";
 
 /** What is at `path`. Undefined for a folder, device or pipe, which is never opened. */
@@ -15,12 +15,6 @@ export async function readContent(
   const attributes = { mode: entry.mode, owner: entry.owner };
   if (entry.size > mostBytes) return { kind: "large", size: entry.size, modifiedAt: entry.modifiedAt, attributes };
   return new FileContent([asBuffer(await reader.read(path))], attributes);
-}
-
-export function sha256(data: string | Uint8Array | readonly Uint8Array[]): string {
-  const hash = createHash("sha256");
-  for (const part of Array.isArray(data) ? data : [data]) hash.update(part);
-  return hash.digest("hex");
 }
 
 const fingerprints = new WeakMap<Content, string>();

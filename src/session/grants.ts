@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { PrivateFolder, stateFolder } from "../fs/state-folder.js";
-import { sha256 } from "../plan/content.js";
 import type { Grant } from "../policy/policy.js";
+import { sha256 } from "../text/hash.js";
 import type { GrantStore } from "./options.js";
 
 export function grantsInMemory(): GrantStore {

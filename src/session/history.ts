@@ -3,11 +3,11 @@
 import { join } from "node:path";
 import { PrivateFolder, stateFolder } from "../fs/state-folder.js";
 import { MIB } from "../limits.js";
-import { sha256 } from "../plan/content.js";
 import { type Inverse, invert } from "../plan/inverse.js";
 import type { Plan } from "../plan/plan.js";
 import { failureOf, type Note, PatchError } from "../problem.js";
 import { describePlan, type FileReport } from "../report/outcome.js";
+import { sha256 } from "../text/hash.js";
 
 const VERSION = 1;
 const MOST_ENTRIES = 200;

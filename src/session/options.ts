@@ -1,7 +1,7 @@
+import type { Checker } from "../checkers/port.js";
 import type { FileSystem } from "../fs/port.js";
 import type { Grant, Policy } from "../policy/policy.js";
 import type { ApprovalRequest } from "../report/outcome.js";
-import type { Checker } from "./checks/port.js";
 
 /** Where patches apply, and under which rules. */
 export interface WorkspaceOptions {

@@ -1,6 +1,6 @@
-import type { CheckedFile } from "../../session/checks/port.js";
 import { neutralPlace, runToEnd, Unavailable } from "./child.js";
 import { GAVE_UP, type Parsed } from "./parsed.js";
+import type { CheckedFile } from "./port.js";
 
 // It takes bytes, so that Python applies its own rules for a BOM and a coding line. compile() runs nothing.
 const SCRIPT = `

@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import { resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import type { CommandSpec } from "../../policy/policy.js";
-import type { Checker, CheckRequest, CheckResult, Diagnostic } from "../../session/checks/port.js";
+import type { CommandSpec } from "../policy/policy.js";
 import { orUnavailable, runToEnd } from "./child.js";
 import { externalChecker } from "./external.js";
+import type { Checker, CheckRequest, CheckResult, Diagnostic } from "./port.js";
 
 export type CommandOptions = Omit<CommandSpec, "type">;
 

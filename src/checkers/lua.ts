@@ -1,6 +1,6 @@
-import type { CheckedFile } from "../../session/checks/port.js";
 import { neutralPlace, runToEnd } from "./child.js";
 import { CLEAN, GAVE_UP, type Parsed } from "./parsed.js";
+import type { CheckedFile } from "./port.js";
 
 /** With -p, luac only parses, and writes no luac.out. */
 export async function parseLua({ text }: CheckedFile, signal: AbortSignal): Promise<Parsed> {

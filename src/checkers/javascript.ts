@@ -1,8 +1,8 @@
 // V8 compiles the text, and nothing calls the result.
 import { compileFunction } from "node:vm";
-import type { CheckedFile } from "../../session/checks/port.js";
 import { neutralPlace, runToEnd, Unavailable } from "./child.js";
 import { CLEAN, GAVE_UP, type Parsed, type ParseError } from "./parsed.js";
+import type { CheckedFile } from "./port.js";
 
 const COMMONJS_NAMES = ["exports", "require", "module", "__filename", "__dirname"];
 

@@ -1,8 +1,8 @@
 // A plan, as checkers see it.
-import { MIB } from "../../limits.js";
-import type { Change, Plan } from "../../plan/plan.js";
-import { BOM, type Codec, textOf } from "../../text/encoding.js";
-import type { Workspace } from "../workspace.js";
+import { MIB } from "../limits.js";
+import type { Change, Plan } from "../plan/plan.js";
+import type { PlanContext } from "../plan/planner.js";
+import { BOM, type Codec, textOf } from "../text/encoding.js";
 import type { CheckedFile } from "./port.js";
 
 export const MOST_CHECKED_BYTES = 8 * MIB;
@@ -19,7 +19,7 @@ export class PlanFiles {
 
   constructor(
     readonly plan: Plan,
-    private readonly workspace: Workspace,
+    private readonly context: PlanContext,
   ) {
     this.changes = new Map([...plan.changes, ...plan.unchanged].map((change) => [change.path, change]));
   }
@@ -33,7 +33,7 @@ export class PlanFiles {
   at(path: string, stage: "before" | "after"): CheckedFile | undefined {
     const content = this.changes.get(path)?.[stage];
     if (content?.kind !== "file" || content.bytes.length > MOST_CHECKED_BYTES) return undefined;
-    return checkedFile(path, content.bytes, this.workspace.codec);
+    return checkedFile(path, content.bytes, this.context.codec);
   }
 
   /** Where the content of `path` was before the patch. */
@@ -45,7 +45,7 @@ export class PlanFiles {
   mayQuote(path: string): boolean {
     return [path, this.originOf(path)].every((name) => {
       const change = this.changes.get(name);
-      return !change?.shared && this.workspace.mayQuote(name, change?.via ?? []);
+      return !change?.shared && this.context.mayQuote(name, change?.via ?? []);
     });
   }
 }

@@ -3,10 +3,10 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { languageServer } from "../../../src/hosts/checkers/index.js";
-import { applyPatch, createSession, formatOutcome } from "../../../src/index.js";
-import { isRunning, places } from "../../support/checkers.js";
-import { add, CLI, cli, envelope, PROJECT, remove, update, workspace } from "../../support/workspace.js";
+import { languageServer } from "../../src/checkers/index.js";
+import { applyPatch, createSession, formatOutcome } from "../../src/index.js";
+import { isRunning, places } from "../support/checkers.js";
+import { add, CLI, cli, envelope, PROJECT, remove, update, workspace } from "../support/workspace.js";
 
 const bin = (name) => join(PROJECT, "node_modules/.bin", name);
 const PATCH = envelope(add("a.txt", "fine", "BAD"));

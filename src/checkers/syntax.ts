@@ -1,9 +1,9 @@
-import type { CheckedFile, Checker, CheckResult } from "../../session/checks/port.js";
 import { orUnavailable } from "./child.js";
 import { parseJavaScript } from "./javascript.js";
 import { parseJson } from "./json.js";
 import { parseLua } from "./lua.js";
 import type { Parsed } from "./parsed.js";
+import type { CheckedFile, Checker, CheckResult } from "./port.js";
 import { parsePython } from "./python.js";
 
 /** Answers for each file, in order. */

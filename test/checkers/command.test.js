@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { commandChecker } from "../../../src/hosts/checkers/index.js";
-import { applyPatch, formatOutcome, MemoryFileSystem } from "../../../src/index.js";
-import { isRunning, places, script } from "../../support/checkers.js";
-import { add, cli, envelope, PROJECT, treeOf, update, workspace } from "../../support/workspace.js";
+import { commandChecker } from "../../src/checkers/index.js";
+import { applyPatch, formatOutcome, MemoryFileSystem } from "../../src/index.js";
+import { isRunning, places, script } from "../support/checkers.js";
+import { add, cli, envelope, PROJECT, treeOf, update, workspace } from "../support/workspace.js";
 
 const PATCH = envelope(add("a.txt", "a"));
 const checkWith = (options, cwd = workspace(), patch = PATCH) =>

@@ -3,13 +3,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { ResponseError } from "vscode-jsonrpc/node";
 import type * as lsp from "vscode-languageserver-protocol";
-import { disk } from "../../fs/disk.js";
-import { readContent } from "../../plan/content.js";
-import { checkedFile, MOST_CHECKED_BYTES } from "../../session/checks/files.js";
-import type { CheckRequest, CheckResult, Diagnostic, FileChange } from "../../session/checks/port.js";
+import { disk } from "../fs/disk.js";
+import { readContent } from "../plan/content.js";
 import { Unavailable } from "./child.js";
+import { checkedFile, MOST_CHECKED_BYTES } from "./files.js";
 import type { LanguageServerOptions } from "./language-server.js";
 import { LspConnection, uriOf } from "./lsp-connection.js";
+import type { CheckRequest, CheckResult, Diagnostic, FileChange } from "./port.js";
 
 /** How many files of earlier patches stay open, so that a patch which breaks one of them hears of it. */
 const MOST_EARLIER_FILES = 50;

@@ -1,6 +1,7 @@
 // JSON.parse knows no comments, and for most errors it gives no place.
-import type { CheckedFile } from "../../session/checks/port.js";
+
 import { CLEAN, type Parsed } from "./parsed.js";
+import type { CheckedFile } from "./port.js";
 
 /** Files whose readers take comments and trailing commas. */
 const WITH_COMMENTS = new RegExp(

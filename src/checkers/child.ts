@@ -2,9 +2,9 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { basename, dirname } from "node:path";
-import { MIB } from "../../limits.js";
-import { errorCode } from "../../problem.js";
-import type { CheckResult } from "../../session/checks/port.js";
+import { MIB } from "../limits.js";
+import { errorCode } from "../problem.js";
+import type { CheckResult } from "./port.js";
 
 const MOST_OUTPUT = 16 * MIB;
 const HAS_GROUPS = process.platform !== "win32";
