@@ -9,7 +9,7 @@ const BLOCK_BYTES = 256 * 1024;
 const LINKS_UNSUPPORTED = new Set(["EPERM", "EXDEV", "EMLINK", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EISDIR"]);
 
 /** The real disk. Calls are synchronous because each takes microseconds; those that wait on the device run in parallel. */
-export const disk: FileSystem = {
+export const disk = {
   stat,
   read: (path) => fs.readFileSync(path),
   readLink: (path) => fs.readlinkSync(path),
@@ -33,7 +33,7 @@ export const disk: FileSystem = {
   },
   removeFolder: (path) => fs.rmdirSync(path),
   flush,
-};
+} satisfies FileSystem;
 
 function stat(path: string): Entry | undefined {
   let stats: fs.Stats | undefined;

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { devNull, homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { errorCode } from "../problem.js";
+import { disk } from "./disk.js";
 
 /** For a user without one, a path that can hold nothing: a relative one would put records in the workspace. */
 function homeFolder(): string {
@@ -45,7 +46,8 @@ export class PrivateFolder {
   write(name: string, parts: readonly Uint8Array[]): void {
     fs.mkdirSync(this.path, { recursive: true, mode: 0o700 });
     try {
-      fs.writeFileSync(join(this.path, name), Buffer.concat(parts), { mode: 0o600 });
+      this.remove(name);
+      disk.create(join(this.path, name), parts, { mode: 0o600 });
     } catch (error) {
       this.remove(name);
       throw error;

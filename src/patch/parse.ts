@@ -17,7 +17,7 @@ export function parsePatch(
   return stream.end();
 }
 
-export function decodeInput(bytes: Uint8Array, limits: Limits): Result<string> {
+function decodeInput(bytes: Uint8Array, limits: Limits): Result<string> {
   if (bytes.length > limits.patchBytes) return fail(pastLimit("the patch", "patchBytes", limits));
   const encoding = codecOf(bytes)?.name ?? "UTF-8";
   try {

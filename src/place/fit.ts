@@ -3,8 +3,8 @@ import type { Anchors } from "./anchors.js";
 import { opensBlock } from "./blocks.js";
 import { addsWords, resultAt } from "./retries.js";
 import type { Search } from "./search.js";
-import { forgiveStaleContext } from "./stale.js";
-import { type Fit, type Miss, type Target, targetOf } from "./target.js";
+import { forgiveStaleContext, withoutLastBlank } from "./stale.js";
+import type { Fit, Miss, Target } from "./target.js";
 import { ENOUGH_EVIDENCE, isSubstantial, LADDER, type Rung } from "./tolerance.js";
 
 export interface Scene {
@@ -117,25 +117,4 @@ function fitInsertion(scene: Scene, target: Target): Fits {
       : [];
   const starts = anchored.length === 0 || anchored.includes(startLine - 1) ? numbered : anchored;
   return starts.length > 0 ? { best: { target, starts, tolerance: "exact" } } : { kind: "bare-insertion", target };
-}
-
-/** Models often take the final newline for one more, empty line, or end a chunk with a blank that is not there. */
-function withoutLastBlank(search: Search, target: Target): Fit | undefined {
-  const last = target.lines.at(-1);
-  if (last?.kind !== "context" || last.text.trim() !== "" || target.old.length < 2) return undefined;
-  const { wanted, file } = search.looseIds(target.index);
-  const rest = wanted.slice(0, -1);
-  const counts = rest.map((id) => search.linesWithId(id).length);
-  const rarest = counts.indexOf(counts.reduce((a, b) => Math.min(a, b)));
-  if ((counts[rarest] as number) > 200) return undefined;
-  const starts = search
-    .linesWithId(rest[rarest] as number)
-    .map((line) => line - rarest)
-    .filter((start) => rest.every((id, index) => file[start + index] === id));
-  if (starts.length !== 1) return undefined;
-  return {
-    target: targetOf(target.chunk, target.index, target.lines.slice(0, -1)),
-    starts,
-    tolerance: "stale-context",
-  };
 }

@@ -25,20 +25,24 @@ export function mostAgreeingStart(search: Search, target: Target, cursor: number
   return best;
 }
 
-/** The file line that shares the most with `text` at its two ends, if that is a fair part of it. One pass. */
+/** How alike a trimmed text and a file's line are, from 0 to 1, by what they share at their two ends. */
+export function likeness(text: Buffer, file: Lines, line: number): number {
+  const { bytes } = file;
+  const [start, end] = [file.textStart(line), file.textEnd(line)];
+  const shorter = Math.min(text.length, end - start);
+  let shared = 0;
+  while (shared < shorter && bytes[start + shared] === text[shared]) shared++;
+  for (let tail = 1; shared < shorter && bytes[end - tail] === text[text.length - tail]; tail++) shared++;
+  return shared === 0 ? 0 : (2 * shared) / (text.length + end - start);
+}
+
+/** The file line most like `text`, if any is fairly so. One pass. */
 export function mostAlikeLine(file: Lines, text: string): number | undefined {
   const wanted = Buffer.from(text.trim());
-  const { bytes } = file;
   let best: number | undefined;
   let most = 0.4;
   for (let line = 0; line < file.count; line++) {
-    const start = file.textStart(line);
-    const end = file.textEnd(line);
-    const shorter = Math.min(wanted.length, end - start);
-    let shared = 0;
-    while (shared < shorter && bytes[start + shared] === wanted[shared]) shared++;
-    for (let tail = 1; shared < shorter && bytes[end - tail] === wanted[wanted.length - tail]; tail++) shared++;
-    const score = (2 * shared) / (wanted.length + end - start);
+    const score = likeness(wanted, file, line);
     if (score > most) [best, most] = [line, score];
   }
   return best;

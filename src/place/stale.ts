@@ -1,4 +1,5 @@
 import type { ChunkLine } from "../patch/patch.js";
+import { likeness } from "./nearest.js";
 import type { Search } from "./search.js";
 import { type Fit, type Target, targetOf } from "./target.js";
 import { ENOUGH_EVIDENCE, isSubstantial } from "./tolerance.js";
@@ -11,15 +12,6 @@ interface Flaw {
   readonly kind: "differs" | "skipped-blank" | "extra-blank";
   readonly at: number;
   readonly start: number;
-}
-
-/** How alike two lines are, from 0 to 1, by what they share at their two ends. */
-export function likeness(a: string, b: string): number {
-  const shorter = Math.min(a.length, b.length);
-  let shared = 0;
-  while (shared < shorter && a[shared] === b[shared]) shared++;
-  for (let tail = 1; shared < shorter && a[a.length - tail] === b[b.length - tail]; tail++) shared++;
-  return shared / Math.max(a.length, b.length, 1);
 }
 
 /** Forgives one flaw in the context, if enough else matches and no other place comes as close. */
@@ -82,6 +74,27 @@ function mend({ file }: Search, { lines, old }: Target, flaw: Flaw): ChunkLine[]
     flaw.at === 0 ? after?.kind === "added" : before?.kind === "added" && old[flaw.at - 1]?.kind === "context";
   const fileLine = flaw.start + flaw.at;
   const recognisable =
-    fileLine >= 0 && fileLine < file.count && likeness(line.text.trim(), file.text(fileLine).trim()) >= 0.5;
+    fileLine >= 0 && fileLine < file.count && likeness(Buffer.from(line.text.trim()), file, fileLine) >= 0.5;
   return outermost && (!leans || recognisable) ? lines.toSpliced(index, 1) : undefined;
+}
+
+/** Models often take the final newline for one more, empty line, or end a chunk with a blank that is not there. */
+export function withoutLastBlank(search: Search, target: Target): Fit | undefined {
+  const last = target.lines.at(-1);
+  if (last?.kind !== "context" || last.text.trim() !== "" || target.old.length < 2) return undefined;
+  const { wanted, file } = search.looseIds(target.index);
+  const rest = wanted.slice(0, -1);
+  const counts = rest.map((id) => search.linesWithId(id).length);
+  const rarest = counts.indexOf(counts.reduce((a, b) => Math.min(a, b)));
+  if ((counts[rarest] as number) > MOST_CANDIDATES) return undefined;
+  const starts = search
+    .linesWithId(rest[rarest] as number)
+    .map((line) => line - rarest)
+    .filter((start) => rest.every((id, index) => file[start + index] === id));
+  if (starts.length !== 1) return undefined;
+  return {
+    target: targetOf(target.chunk, target.index, target.lines.slice(0, -1)),
+    starts,
+    tolerance: "stale-context",
+  };
 }

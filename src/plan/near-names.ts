@@ -6,7 +6,7 @@ const MOST_ENTRIES_SEARCHED = 20_000;
 const NOT_SEARCHED = /^(\..*|node_modules|vendor|target|dist|build|venv|__pycache__)$/;
 
 /** Whether two names differ by case, or by one slip: a letter added, dropped, changed, or swapped with the next. */
-export function isNearMiss(first: string, second: string): boolean {
+function isNearMiss(first: string, second: string): boolean {
   const [a, b] = [first.toLowerCase(), second.toLowerCase()];
   if (a === b) return first !== second;
   let start = 0;

@@ -15,7 +15,7 @@ export function bytesOf(content: Content | undefined): Buffer | undefined {
   return content.kind === "file" ? content.bytes : content.kind === "link" ? Buffer.from(content.target) : undefined;
 }
 
-export function gitMode(content: Content | undefined): string {
+function gitMode(content: Content | undefined): string {
   return content?.kind === "link" ? "120000" : (content?.attributes?.mode ?? 0) & 0o100 ? "100755" : "100644";
 }
 

@@ -62,7 +62,7 @@ export function fileLine({ kind, path, from, added, removed }: FileReport): stri
 
 export const folderLine = (path: string): string => `  ${"new folder".padEnd(11)} ${path}/`;
 
-export function findingLine({ verdict, permission, path, reason, rule }: Finding): string {
+function findingLine({ verdict, permission, path, reason, rule }: Finding): string {
   return `${verdict}: ${permission} ${path}: ${reason} [${rule}]`;
 }
 

@@ -128,8 +128,7 @@ export class History {
     // Later than every other entry, even if the clock has been set back.
     const order = Math.max(Date.now() * 1000, (older[0]?.order ?? 0) + 1);
     const name = `${String(order).padStart(16, "0")}-${id}-${workspaceTag(plan.cwd)}-${size}`;
-    const whole = Buffer.concat(body);
-    this.folder.write(name, [Buffer.from(`${sha256(whole)}\n`), whole]);
+    this.folder.write(name, [Buffer.from(`${sha256(body)}\n`), ...body]);
     let total = size;
     older.forEach((stored, index) => {
       total += stored.size;

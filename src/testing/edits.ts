@@ -64,11 +64,11 @@ export function editText(text: string, edits: readonly LineEdit[]): { after: str
   }
 }
 
-export const sideOf = (chunk: Chunk, without: "added" | "removed"): string[] =>
+const sideOf = (chunk: Chunk, without: "added" | "removed"): string[] =>
   chunk.lines.filter((line) => line.kind !== without).map((line) => line.text);
 
 /** How often these lines occur, ignoring space around them and the spelling of accents. */
-export function placesOf(texts: readonly string[], wanted: readonly string[]): number {
+function placesOf(texts: readonly string[], wanted: readonly string[]): number {
   const loose = (line: string | undefined) => line?.trim().normalize("NFC");
   return texts.filter((_, start) => wanted.every((line, index) => loose(texts[start + index]) === loose(line))).length;
 }

@@ -3,7 +3,7 @@ export type Ending = "\n" | "\r\n" | "\r" | "";
 const LF = 10;
 const CR = 13;
 
-export const isSpace = (byte: number | undefined): boolean =>
+const isSpace = (byte: number | undefined): boolean =>
   byte === 32 || byte === 9 || byte === 11 || byte === 12 || byte === CR;
 
 /** Where each line lies in a buffer. LF, CRLF and a lone CR each end a line. No string is made until asked for. */

@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import { applyPatch, createSession, disk, formatOutcome } from "../../src/index.js";
 import { invalidPatches, sloppyPatches, validPatches } from "../../src/testing/index.js";
 import { CWD, filesIn, memoryWorkspace, property } from "../support/fuzz.js";
-import { workspace } from "../support/workspace.js";
+import { envelope, workspace } from "../support/workspace.js";
 
 // The expected trees keep every byte outside the changed lines: endings, BOM and a missing final newline.
 property(
@@ -118,5 +118,36 @@ property(
     await applyPatch(toPatch(operations.filter(({ kind }) => kind !== "delete")), options);
     const texts = Object.values(filesIn(options.fs, CWD));
     for (const first of ["1\n", "2\n"]) expect(texts.some((text) => text.startsWith?.(first))).toBe(true);
+  },
+);
+
+const fewLines = fc.array(fc.constantFrom("a", "b", "  a"), { minLength: 1, maxLength: 8 });
+
+property(
+  "a lone chunk is applied only where it fits in one place",
+  [fewLines, fc.nat(), fc.nat(2)],
+  async (lines, at, length) => {
+    const old = lines.slice(at % lines.length).slice(0, length + 1);
+    const places = lines.filter((_, start) => old.every((line, index) => lines[start + index] === line)).length;
+    const patch = envelope("*** Update File: f\n", ...old.map((line) => `-${line}\n`), "+new\n");
+    const { problems } = await applyPatch(patch, memoryWorkspace({ f: `${lines.join("\n")}\n` }));
+    expect(problems.map(({ code }) => code)).toEqual(places === 1 ? [] : ["chunk-ambiguous"]);
+  },
+);
+
+property(
+  "an edit made while a person decides is never lost",
+  [validPatches(), fc.nat()],
+  async ({ before, patch }, pick) => {
+    const options = { ...memoryWorkspace(before), policy: { approval: "always" } };
+    let edited;
+    const approver = ({ files }) => {
+      const paths = files.map((file) => file.from ?? file.path).filter((path) => before[path]?.length > 0);
+      edited = paths[pick % paths.length];
+      if (edited) options.fs.overwrite(`${CWD}/${edited}`, Buffer.alloc(Buffer.byteLength(before[edited]), "!"));
+      return true;
+    };
+    await applyPatch(patch, { ...options, approver });
+    if (edited) expect(filesIn(options.fs, CWD)).toEqual({ ...before, [edited]: expect.stringMatching(/^!+$/) });
   },
 );
