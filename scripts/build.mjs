@@ -16,16 +16,8 @@ for (const bundled of ["cli", "mcp"]) fs.rmSync(`dist/lib/hosts/${bundled}`, { r
 fs.writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 fs.writeFileSync("dist/lib/package.json", '{ "type": "module" }\n');
 
-// Installed, valibot is 1.9 MB, of which the schema needs a hundredth.
-const schema = "dist/lib/policy/schema.js";
-buildSync({
-  entryPoints: [schema],
-  outfile: schema,
-  allowOverwrite: true,
-  bundle: true,
-  format: "esm",
-  external: ["../limits.js", "../problem.js", "./policy.js"],
-});
+const valibot = "dist/lib/valibot.js";
+buildSync({ entryPoints: [valibot], outfile: valibot, allowOverwrite: true, bundle: true, format: "esm" });
 
 const common = { bundle: true, platform: "node", format: "cjs", target: "node20", logLevel: "warning" };
 const { metafile } = buildSync({

@@ -51,6 +51,7 @@ export interface Problem {
 export type NoteCode =
   | "loose-match"
   | "reordered"
+  | "first-match"
   | "rewrite"
   | "unchanged"
   | "path-respelled"
@@ -82,6 +83,9 @@ export const succeed = <T>(value: T): Result<T> => ({ ok: true, value });
 
 export const fail = (problem: Problem): Failure => ({ ok: false, problems: [problem] });
 
+/** A model pays for each token, so a message describes only this many problems. */
+export const MOST_DESCRIBED = 20;
+
 /** Problems as an exception: for unwinding within a stage, and for the few functions that are declared to throw. */
 export class PatchError extends Error {
   override readonly name = "PatchError";
@@ -89,7 +93,12 @@ export class PatchError extends Error {
 
   constructor(problems: Problem | readonly Problem[]) {
     const all = [problems].flat();
-    super(all.map((p) => [p.message, ...(p.evidence ?? []), ...(p.help ? [p.help] : [])].join("\n")).join("\n\n"));
+    const described = all
+      .slice(0, MOST_DESCRIBED)
+      .map((it) => [it.message, ...(it.evidence ?? []), it.help ?? []].flat().join("\n"));
+    super(
+      [...described, ...(all.length > MOST_DESCRIBED ? [`and ${all.length - MOST_DESCRIBED} more`] : [])].join("\n\n"),
+    );
     this.problems = all;
   }
 }

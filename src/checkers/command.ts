@@ -12,6 +12,8 @@ const FILES = "{files}";
 const MOST_LINE_LENGTH = 4000;
 /** "path:line:column: message" or "path(line,column): message". The column may be missing. */
 const LOCATED = /^(.+?)(?::(\d+)(?::(\d+))?(?::| -)|\((\d+)(?:,(\d+))?\):) *(\S.*)/;
+/** Among located errors, other lines are mostly excerpts and totals. These say that the rest went unchecked. */
+const FATAL = /^(?:fatal|panic|traceback|internal error)\b/i;
 const NOT_AN_ERROR = /^(?:warning|note|info|information|hint)\b/i;
 
 /** Runs a program in the workspace, without a shell. Exit code 0 means no errors. */
@@ -34,8 +36,8 @@ async function run(command: readonly string[], cwd: string, { files, signal }: C
     .filter(Boolean);
   const located = lines.flatMap((line) => locatedError(line, cwd) ?? []);
   // A failure in a form that is not understood is still a failure.
-  const diagnostics = located.length > 0 ? located : [ending, ...lines].map((message) => ({ message }));
-  return { status: "ok", diagnostics };
+  const unlocated = located.length > 0 ? lines.filter((line) => FATAL.test(line)) : [ending, ...lines];
+  return { status: "ok", diagnostics: [...located, ...unlocated.map((message) => ({ message }))] };
 }
 
 function locatedError(text: string, cwd: string): Diagnostic | undefined {

@@ -1,5 +1,5 @@
 import type { Chunk, ChunkLine } from "../patch/patch.js";
-import { alreadyApplied } from "../place/retries.js";
+import { resultDespiteMatch } from "../place/retries.js";
 import { Search } from "../place/search.js";
 import { targetOf } from "../place/target.js";
 import { updateBytes } from "../place/update.js";
@@ -46,7 +46,8 @@ export function chunksBetween(file: FileText, after: string, { pinned }: { pinne
   const whole = new ChunkWriter(wholeLines(file.text), false);
   const everything = [{ start: 0, end: whole.old.length, added: wholeLines(after) }];
   if (file.encoding === "unknown") requireAscii(file.path, whole.old, everything);
-  return whole.placeable(everything, new Lines(bytes), pinned);
+  // Only under line numbers is a BOM in a chunk taken to the letter.
+  return whole.placeable(everything, new Lines(bytes), pinned || file.text.startsWith(BOM));
 }
 
 function requireAscii(path: string, old: readonly string[], replacements: readonly Replacement[]): void {
@@ -84,8 +85,14 @@ class ChunkWriter {
       const finished = spans.map(({ start, replacements }, index): Chunk => {
         const chunk = chunks[index] as Chunk;
         const ambiguous = !chunk.endOfFile && search.starts(index, "old", "exact").length !== 1;
-        const placement = { target: targetOf(chunk, index), start, tolerance: "exact", reordered: false } as const;
-        const repeats = alreadyApplied(search, placement) !== undefined;
+        const placement = {
+          target: targetOf(chunk, index),
+          start,
+          tolerance: "exact",
+          reordered: false,
+          passedOver: 0,
+        } as const;
+        const repeats = resultDespiteMatch(search, placement) !== undefined;
         const most = repeats ? this.old.length : ambiguous && !pinned ? MOST_CONTEXT_TO_PLACE : 0;
         for (const replacement of replacements.filter(({ context }) => context < most)) {
           replacement.context = wider(replacement.context);

@@ -64,7 +64,11 @@ function nameIn(above: readonly string[]): string | undefined {
     ?.trim()
     .replace(/^#+ |:$/g, "")
     .replace(/^(\*\*)?(`?)(.*?):?\2\1$/, "$3");
-  if (name === undefined || /^\S*[^\s.!?]$/.test(name) || /^[^`:]*\.\w+$/.test(name)) return name;
+  if (name === undefined) return name;
+  // "Next:" is a word, and so is "Now create b.py" unless backticks or a folder say that the spaces belong to a name.
+  const isWord = /^\w+:$/.test(line?.trim() ?? "") && !/file:$/.test(line?.trim() ?? "");
+  const isSpacedName = /^[^`:]*\.\w+$/.test(name) && /`|\/.* /.test(line ?? "");
+  if (!isWord && (/^\S*[^\s.!?]$/.test(name) || isSpacedName)) return name;
   // Prose may well be about another file than the block before.
   throw new PatchError({ code: "syntax", message: "a block has a sentence above it, not a path", help: FORM });
 }

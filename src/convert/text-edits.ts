@@ -5,6 +5,7 @@ import { listOf, plural } from "../text/words.js";
 import type { InsertEdit, LinesEdit, StrReplaceEdit } from "./edit.js";
 
 const MOST_LINES_LISTED = 8;
+const MOST_ARGUMENTS = 10_000;
 
 /** Gives the ending of the line at an offset, or else of the last line that has one. Offsets must not go back. */
 function endingsIn(text: string): (offset: number) => Ending {
@@ -27,8 +28,8 @@ const adapted = (content: string, ending: Ending): string =>
 
 export const append = (text: string, content: string): string => text + adapted(content, endingsIn(text)(text.length));
 
-export function editLines(text: string, edit: InsertEdit | LinesEdit): string {
-  const lines = wholeLines(text);
+/** Changes `lines`, and returns them. */
+export function editLines(lines: string[], edit: InsertEdit | LinesEdit): string[] {
   const [first, last] = edit.kind === "insert" ? [edit.line, edit.line - 1] : [edit.startLine, edit.endLine];
   if (edit.kind !== "insert" && last < first)
     throw new PatchError({ code: "syntax", message: `endLine ${last} is before startLine ${first}` });
@@ -39,6 +40,17 @@ export function editLines(text: string, edit: InsertEdit | LinesEdit): string {
       help: edit.kind === "insert" ? `to add at the end, use line ${lines.length + 1}` : "reread the file",
     });
   }
+  // Only the nearest lines bear on the result.
+  const [from, to] = [Math.max(0, first - 3), Math.min(lines.length, last + 1)];
+  const near = lines.slice(from, to);
+  const edited = wholeLines(editNear(near, first - from, last - from, edit));
+  if (edited.length > MOST_ARGUMENTS) return lines.slice(0, from).concat(edited, lines.slice(to));
+  lines.splice(from, to - from, ...edited);
+  return lines;
+}
+
+function editNear(lines: readonly string[], first: number, last: number, edit: InsertEdit | LinesEdit): string {
+  const text = lines.join("");
   const [head, tail] = [lines.slice(0, first - 1).join(""), lines.slice(last).join("")];
   // As in a patch, a new line ends like the one that it replaces, or else like the one above.
   const neighbour = edit.kind === "insert" ? head.length - (lines[first - 2]?.length ?? 0) : head.length;
@@ -51,16 +63,28 @@ export function editLines(text: string, edit: InsertEdit | LinesEdit): string {
   return head + opening + content + closing + tail;
 }
 
-/** `requireFits` is given the length of the result before that is built. */
-export function replaceText(text: string, edit: StrReplaceEdit, requireFits: (length: number) => void): string {
+interface ReplaceOptions {
+  /** Is given the length of the result before that is built. */
+  requireFits(length: number): void;
+  readonly wholeLinesOnly: boolean;
+}
+
+export function replaceText(
+  text: string,
+  edit: StrReplaceEdit,
+  { requireFits, wholeLinesOnly }: ReplaceOptions,
+): string {
   const { path, oldText, newText, replaceAll } = edit;
   const literal = oldText.includes("\r");
   const searched = literal ? text : text.replace(/\r\n?/g, "\n");
   const starts: number[] = [];
+  const isLineEdge = (at: number) => /[\r\n]/.test((searched[at - 1] ?? "\n") + (searched[at] ?? "\n"));
   // Matches that overlap are as ambiguous as any, but cannot all be replaced.
   for (let at = searched.indexOf(oldText); at >= 0; ) {
-    starts.push(at);
-    at = searched.indexOf(oldText, at + (replaceAll || starts.length > MOST_LINES_LISTED ? oldText.length : 1));
+    const counts = !wholeLinesOnly || (isLineEdge(at) && isLineEdge(at + oldText.length));
+    if (counts) starts.push(at);
+    const skipsMatch = counts && (replaceAll || starts.length > MOST_LINES_LISTED);
+    at = searched.indexOf(oldText, at + (skipsMatch ? oldText.length : 1));
   }
   if (starts.length === 0) {
     const spaced = searched.replace(/\s+/g, "").includes(oldText.replace(/\s+/g, "") || oldText);

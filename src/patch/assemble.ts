@@ -3,7 +3,7 @@ import { PatchError } from "../problem.js";
 import { type Ending, Lines } from "../text/lines.js";
 import type { MarkerRule } from "./grammar.js";
 import { trimPads } from "./outline.js";
-import { type Chunk, type ChunkLine, ENDING_NOTES, type Operation } from "./patch.js";
+import { type Chunk, type ChunkLine, ENDING_NOTES, type Operation, PREFIXES } from "./patch.js";
 
 type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
 type OpenChunk = Mutable<Chunk> & { anchors: string[]; lines: ChunkLine[] };
@@ -16,7 +16,7 @@ type OpenSection =
 export type Position = "start" | "outside" | "envelope" | OpenSection["kind"];
 
 const ENDINGS = new Map(Object.entries(ENDING_NOTES).map(([ending, note]) => [note, ending as Ending]));
-const LINE_NUMBERS = /^-(\d+)(?:,(\d+))? \+\d+(?:,\d+)?(?: @@|$)/;
+const LINE_NUMBERS = /^-(\d+)(?:,(\d+))? \+\d+(?:,\d+)?(?: @@(.*)|$)/s;
 const LF = 10;
 const PLUS = 43;
 const EMPTY_CONTEXT: ChunkLine = { kind: "context", text: "" };
@@ -29,6 +29,8 @@ export class Assembler {
   private chunk: OpenChunk | undefined;
   /** Empty lines are context only if more of the chunk follows. At its end they are spacing, and must not steer it. */
   private heldEmptyLines = 0;
+  /** Whether the open chunk began without "@@". */
+  private headless = false;
   private numbered: "with old lines" | "without old lines" | undefined;
 
   private readonly counts = { operations: 0, chunks: 0, chunkLines: 0 };
@@ -78,27 +80,30 @@ export class Assembler {
     const { chunk, section } = this;
     if (chunk && section?.kind === "update") {
       // "-3,0" is a place between lines. Any other range is the place of old lines, so it cannot place a bare insertion.
-      if (this.numbered === "with old lines" && chunk.lines.every((line) => line.kind === "added"))
-        delete chunk.startLine;
+      if (this.numbered === "with old lines" && chunk.lines.every((line) => line.kind === "added")) chunk.startLine = 0;
       this.count("chunks");
       section.chunks.push(chunk);
     }
     this.chunk = this.numbered = undefined;
+    this.headless = false;
     this.heldEmptyLines = 0;
   }
 
   private chunkHeader(rest: string): void {
+    if (this.headless && isDiffHeader(this.chunk?.lines ?? [])) this.chunk = undefined;
+    this.headless = false;
     if (this.chunk?.lines.length) this.closeChunk();
     this.heldEmptyLines = 0;
     this.chunk ??= { anchors: [], lines: [] };
     const text = trimPads(rest);
     if (text === "") return;
-    const [, start, count] = LINE_NUMBERS.exec(text) ?? [];
+    const [, start, count, scope = ""] = LINE_NUMBERS.exec(text) ?? [];
     const anchor = trimPads(text.replace(/(^| )@@$/, ""));
     if (start) {
       this.numbered = count === "0" ? "without old lines" : "with old lines";
-      this.chunk.startLine = Number(start) + (count === "0" ? 1 : 0);
-    } else if (anchor !== "" && anchor !== "...") this.chunk.anchors.push(anchor);
+      this.chunk.startLine = Math.min(Number(start), Number.MAX_SAFE_INTEGER - 1) + (count === "0" ? 1 : 0);
+      if (trimPads(scope) !== "") this.chunk.scope = trimPads(scope);
+    } else if (anchor !== "" && anchor !== "...") this.chunk.anchors.push(rest.slice(0, rest.indexOf(anchor)) + anchor);
   }
 
   private endOfFile(): void {
@@ -120,6 +125,7 @@ export class Assembler {
       if (this.chunk) this.heldEmptyLines++;
       return;
     }
+    this.headless ||= !this.chunk;
     this.chunk ??= { anchors: [], lines: [] };
     const { chunk } = this;
     chunk.patchLine ??= number - this.heldEmptyLines;
@@ -133,6 +139,13 @@ export class Assembler {
       chunk.lines.push({ kind, text: text.slice(start + 1, end) });
     }
   }
+}
+
+/** The "--- a/file" and "+++ b/file" that a model adds from habit. */
+function isDiffHeader([old, now, ...rest]: readonly ChunkLine[]): boolean {
+  const reads = (line: ChunkLine | undefined, start: string) =>
+    line && (PREFIXES[line.kind] + line.text).startsWith(start);
+  return rest.length === 0 && reads(old, "--- ") === true && reads(now, "+++ ") === true;
 }
 
 /** Visits each line of `text` without its line feed and the carriage returns before that. */

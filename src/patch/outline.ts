@@ -6,7 +6,10 @@ const PAD = "[ \\t\\r\\u00A0\\u3000]";
 const KEYWORDS = "Begin Patch|End Patch|End of File|Environment ID:|Add File:|Delete File:|Update File:|Move to:";
 
 const KEYWORD_LINE = new RegExp(`^(${PAD}*)(\\*\\*\\* (?:${KEYWORDS}))(.*)$`, "s");
-const LOOKALIKE = new RegExp(`^\\*\\*\\*(?: ${PAD}*[a-zA-Z]|${PAD}*(?:Add|Update|Delete|Move))`);
+const LOOKALIKE = new RegExp(
+  `^(?:\\*\\*\\* ${PAD}*[a-zA-Z]|(?! )[*# ]*(?:(?:Add|Update|Delete) File|Move to):|\\{.*\\*\\*\\* Begin Patch)`,
+  "s",
+);
 const ONLY_PADS = new RegExp(`^${PAD}*$`);
 const ONLY_STARS = new RegExp(`^${PAD}*\\*\\*\\*${PAD}*$`);
 const NOTES = new Set(Object.values(ENDING_NOTES));
@@ -32,6 +35,7 @@ export function sketchOf(text: string, start: number, end: number): string {
   let at = start;
   while (at < end && isPad(text.charCodeAt(at))) at++;
   const next = text.charCodeAt(at);
+  if (next === 43) return first === 32 ? " +" : "\t+";
   if (first === 32 && at < end && next !== 42) return " _";
 
   const line = text.slice(start, end);

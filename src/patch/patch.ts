@@ -31,8 +31,10 @@ export interface Chunk {
   /** Lines that lead to the place, outermost first. */
   readonly anchors: readonly string[];
   readonly lines: readonly ChunkLine[];
-  /** The 1-based file line at which the chunk says it starts. It only chooses among equal matches. */
+  /** The 1-based file line at which the chunk says it starts. It only chooses among equal matches. 0 places nothing. */
   readonly startLine?: number;
+  /** The name after a unified diff's line numbers. It too only chooses among equal matches. */
+  readonly scope?: string;
   readonly endOfFile?: true;
   /** Where `lines` starts in the patch text, for messages. */
   readonly patchLine?: number;

@@ -26,15 +26,16 @@ function printOperation(operation: Operation): string {
   }
 }
 
-function printChunk({ anchors, lines, startLine, endOfFile }: Chunk): string {
+function printChunk({ anchors, lines, startLine, scope, endOfFile }: Chunk): string {
   // A closing " @@" is dropped on reading, so one more keeps an anchor that ends in it.
   const headers = anchors.map((anchor) => `@@ ${oneLine(anchor)}${/(^| )@@$/.test(anchor) ? " @@" : ""}\n`);
   if (startLine !== undefined) {
     const range = (absent: ChunkLine["kind"]): string => {
       const count = lines.filter((line) => line.kind !== absent).length;
-      return `${Math.max(0, count === 0 ? startLine - 1 : startLine)},${count}`;
+      return `${count === 0 ? startLine - 1 : startLine},${count}`;
     };
-    headers.unshift(`@@ -${range("added")} +${range("removed")} @@\n`);
+    const numbers = startLine === 0 ? "-0 +0" : `-${range("added")} +${range("removed")}`;
+    headers.unshift(`@@ ${numbers} @@${scope === undefined ? "" : ` ${oneLine(scope)}`}\n`);
   }
   return `${headers.join("") || "@@\n"}${lines.map(printLine).join("")}${endOfFile ? "*** End of File\n" : ""}`;
 }

@@ -4,6 +4,8 @@ import { BOM } from "../text/encoding.js";
 import type { Operation, Patch } from "./patch.js";
 import { PatchReader } from "./reader.js";
 
+const BEGINS = /(?:^|\n)[^\S\n]*\*\*\* Begin Patch/;
+
 /** Parses a patch as it arrives. It writes nothing: apply the patch that `end` returns. */
 export interface PatchStream {
   /** Takes the next part of the text, and returns the operations that it completes. After a fault, always the fault. */
@@ -17,26 +19,30 @@ export function createPatchStream(options: { readonly limits?: Partial<Limits> |
   let failure: Failure | undefined;
   let size = 0;
   let unread = "";
-  /** JSON can only be unwrapped whole. Unknown until the first character that is not space. */
-  let isJson: boolean | undefined;
+  /** What comes before an envelope is held back: it may be JSON, which can only be unwrapped whole. */
+  let held: string | undefined = "";
 
   function push(delta: string): Operation[] {
     const text = size === 0 && delta.startsWith(BOM) ? delta.slice(1) : delta;
     size += Buffer.byteLength(delta);
     if (size > limits.patchBytes) throw new PatchError(pastLimit("the patch", "patchBytes", limits));
-    if (isJson === undefined && /\S/.test(text)) isJson = /^\s*\{/.test(text);
-    const whole = isJson === false ? text.lastIndexOf("\n") + 1 : 0;
+    const whole = text.lastIndexOf("\n") + 1;
     const known = reader.operations.length;
     if (whole > 0) {
-      reader.read(unread + text.slice(0, whole));
+      const lines = unread + text.slice(0, whole);
       unread = "";
+      if (held !== undefined && !BEGINS.test(lines)) held += lines;
+      else {
+        reader.read((held ?? "") + lines);
+        held = undefined;
+      }
     }
     unread += text.slice(whole);
     return reader.operations.slice(known);
   }
 
   function end(): Patch {
-    const text = isJson ? unwrapJson(unread) : unread;
+    const text = held === undefined ? unread : unwrapJson(held + unread);
     if (text !== "") reader.read(text.endsWith("\n") ? text : `${text}\n`);
     reader.finish();
     return { operations: reader.operations };
@@ -64,10 +70,10 @@ export function createPatchStream(options: { readonly limits?: Partial<Limits> |
 /** The patch inside a tool call's arguments. Any other text is left for the grammar to judge. */
 function unwrapJson(text: string): string {
   try {
-    const { input, patch = input } = JSON.parse(text);
+    const { input, patch = input } = JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
     return typeof patch === "string" ? patch : text;
   } catch {
-    if (!/^\s*\{\s*"(input|patch)"\s*:/.test(text) || /^\*\*\* Begin Patch/m.test(text)) return text;
+    if (!/\{\s*"(input|patch)"\s*:/.test(text)) return text;
     const message = "the JSON around the patch is invalid or cut off";
     throw new PatchError({ code: "syntax", message, line: 1, column: 1, help: "resend all of it" });
   }

@@ -36,10 +36,11 @@ function expectation(before: readonly string[], { sketch, text }: SourceLine): [
   if (/(Patch|of File) _$/.test(sketch))
     return ["the line to end after the marker", "put the marker alone on its line"];
   if (part === undefined) return ['"*** Begin Patch" first', FRAME];
-  if (part === "End Patch") return ['nothing of a patch after "*** End Patch"', FRAME];
+  if (part === "End Patch")
+    return ['nothing of a patch after "*** End Patch"', `${FRAME}, and a blank line before any prose`];
   if (sketch.includes("Begin Patch")) return ['"*** End Patch" before another patch begins', FRAME];
   if (sketch === "*** x")
-    return [`${HEADERS}, spelled exactly`, 'a line of content needs its prefix: "+", "-" or a space'];
+    return [`${HEADERS}, spelled exactly`, "there are no other operations; if the line is content, give it its prefix"];
   if (sketch.includes("Move to")) {
     return [
       '"*** Move to:" only straight after "*** Update File:"',
@@ -49,7 +50,10 @@ function expectation(before: readonly string[], { sketch, text }: SourceLine): [
   if (part === "Begin Patch") return [HEADERS, "name the file before its changes"];
   if (part === "Delete File") return [`${HEADERS}, or "*** End Patch"`, "a Delete has no body: remove these lines"];
   if (part === "Add File") {
-    return ['"+" on every line of the new file, or on none', 'start each line of an Add with "+", and use no "@@"'];
+    return [
+      '"+" on every line of the new file, or on none',
+      'start each line of an Add with "+", unindented, and use no "@@"',
+    ];
   }
   if (sketch === "@@_") return ['a space or the end of the line after "@@"', 'write "@@" or "@@ ANCHOR"'];
   if (last.startsWith("*** End of File"))

@@ -1,11 +1,17 @@
 import { firstAtLeast, type Lines } from "../text/lines.js";
-import { nextSibling, opensBlock } from "./blocks.js";
+import { depthOf, scopeEnd } from "./blocks.js";
 import { foldTypography } from "./tolerance.js";
 
 interface Key {
   readonly bytes: Buffer;
   /** Lines that equal the anchor; that start with it up to the end of a word; that start with it at all. */
   readonly ranks: [number[], number[], number[]];
+}
+
+interface Resolution {
+  /** How many of the stack's anchors were found. */
+  readonly found: number;
+  readonly readings: (readonly number[])[];
 }
 
 /** Among sorted keys that agree before `depth`, the first whose byte there is at least `byte`. */
@@ -21,10 +27,12 @@ function firstFrom(keys: readonly Key[], from: number, to: number, depth: number
 
 const isWordByte = (byte = 0): boolean => /\w/.test(String.fromCharCode(byte));
 
-/** Where the anchors of one update lie, found in one pass, and which places they lead to. Indentation is ignored. */
+/** Where the anchors of one update lie, found in one pass, and which places they lead to. */
 export class Anchors {
   private readonly keys = new Map<string, Key>();
-  private readonly scopeEnds = new Map<number, number>();
+  private readonly scopeEnds = new Map<number, number | undefined>();
+  private readonly resolutions = new Map<string, Resolution>();
+  private readonly answers = new Map<object, Map<object, readonly number[]>>();
 
   constructor(
     private readonly file: Lines,
@@ -53,41 +61,93 @@ export class Anchors {
     }
   }
 
-  /** The lines that `anchor` names: those that equal it, else those that start with it. */
-  linesOf(anchor: string): readonly number[] {
-    const ranks = this.keys.get(anchor)?.ranks ?? [];
-    return (this.wholeLinesOnly ? ranks[0] : ranks.find((lines) => lines.length > 0)) ?? [];
+  /** The first of these stacked anchors that the ones before it do not lead to. */
+  firstMissing(stack: readonly string[]): string | undefined {
+    return stack[this.resolve(stack).found];
   }
 
-  /** The lines of the last of these stacked anchors that the ones before it lead to. */
-  resolve(stack: readonly string[]): readonly number[] {
-    return stack.map((anchor) => this.linesOf(anchor)).reduce((outer, inner) => this.firstFromEach(outer, inner, 1, 0));
+  /** The lines that a stack may mean, likeliest first: those with its very indentation, and then all. */
+  readings(stack: readonly string[]): (readonly number[])[] {
+    return this.resolve(stack).readings;
   }
 
-  /**
-   * For each anchor line, the first of `places` that is at least `offset` lines after it and not before `cursor`.
-   * A place inside a later block, such as the next function, is not the anchor's.
-   */
-  firstFromEach(anchorLines: readonly number[], places: readonly number[], offset: number, cursor: number): number[] {
+  /** For each anchor line, the first of `places` from there, and from `resumeAt` too if that is under one. */
+  firstFromEach(anchorLines: readonly number[], places: readonly number[], resumeAt?: number): readonly number[] {
+    const firsts = this.remembered(anchorLines, places, () => this.lead(anchorLines, places, 0));
+    const place = resumeAt === undefined ? undefined : places[firstAtLeast(places, resumeAt)];
+    if (place === undefined) return firsts;
+    const index = firstAtLeast(firsts, place);
+    const anchor = anchorLines[firstAtLeast(anchorLines, place + 1) - 1];
+    return anchor === undefined || firsts[index] === place || !this.reaches(anchor, place)
+      ? firsts
+      : firsts.toSpliced(index, 0, place);
+  }
+
+  /** All of `places` that lie under one of these lines. */
+  within(anchorLines: readonly number[], places: readonly number[]): readonly number[] {
+    return places.filter((place) => {
+      const anchor = anchorLines[firstAtLeast(anchorLines, place + 1) - 1];
+      return anchor !== undefined && this.reaches(anchor, place);
+    });
+  }
+
+  linesAfter(anchorLines: readonly number[]): readonly number[] {
+    return this.remembered(anchorLines, anchorLines, () => anchorLines.map((line) => line + 1));
+  }
+
+  scopeEnd(line: number): number | undefined {
+    if (!this.scopeEnds.has(line)) this.scopeEnds.set(line, scopeEnd(this.file, line));
+    return this.scopeEnds.get(line);
+  }
+
+  /** A place inside a later block, such as the next function, is not the anchor's. */
+  private reaches(anchor: number, place: number): boolean {
+    return place <= (this.scopeEnd(anchor) ?? place);
+  }
+
+  /** For each anchor line, the first of `places` that is at least `offset` lines after it, and within its reach. */
+  private lead(anchorLines: readonly number[], places: readonly number[], offset: number): number[] {
     const found: number[] = [];
-    // Of the anchors behind the cursor only the last can still be open.
-    let index = Math.max(0, firstAtLeast(anchorLines, cursor) - 1);
-    while (index < anchorLines.length) {
-      const place = places[firstAtLeast(places, Math.max(cursor, (anchorLines[index] as number) + offset))];
+    for (let index = 0; index < anchorLines.length; ) {
+      const place = places[firstAtLeast(places, (anchorLines[index] as number) + offset)];
       if (place === undefined) break;
       const next = firstAtLeast(anchorLines, place - offset + 1);
-      if (anchorLines.slice(index, next).some((line) => place <= this.scopeEnd(line))) found.push(place);
+      if (anchorLines.slice(index, next).some((line) => this.reaches(line, place))) found.push(place);
       index = next;
     }
     return found;
   }
 
-  private scopeEnd(line: number): number {
-    let end = this.scopeEnds.get(line);
-    if (end === undefined) {
-      end = opensBlock(this.file, line) ? nextSibling(this.file, line) : this.file.count;
-      this.scopeEnds.set(line, end);
+  /** An anchor names the lines that equal it, else those that start with it. */
+  private linesOf(anchor: string): readonly number[] {
+    const ranks = this.keys.get(anchor)?.ranks ?? [];
+    return (this.wholeLinesOnly ? ranks[0] : ranks.find((lines) => lines.length > 0)) ?? [];
+  }
+
+  private resolve(stack: readonly string[]): Resolution {
+    const key = stack.join("\n");
+    let resolution = this.resolutions.get(key);
+    if (!resolution) {
+      let [lines, found] = [[] as readonly number[], 0];
+      for (const anchor of stack) {
+        lines = found === 0 ? this.linesOf(anchor) : this.lead(lines, this.linesOf(anchor), 1);
+        if (lines.length === 0) break;
+        found++;
+      }
+      // Models often drop an anchor's indentation, so having none is no reason to pass over an earlier, indented twin.
+      const depth = stack.at(-1)?.search(/\S/) ?? 0;
+      const exact = lines.filter((line) => depthOf(this.file, line) === depth);
+      const preferred = exact.length > 0 && exact.length < lines.length && (depth > 0 || exact[0] === lines[0]);
+      resolution = { found, readings: preferred ? [exact, lines] : [lines] };
+      this.resolutions.set(key, resolution);
     }
-    return end;
+    return resolution;
+  }
+
+  /** Equal chunks share their lists, and so their answers: one chunk for each of many twins stays linear. */
+  private remembered(first: object, second: object, compute: () => readonly number[]): readonly number[] {
+    const answers = this.answers.get(first) ?? new Map<object, readonly number[]>();
+    if (!answers.has(second)) this.answers.set(first, answers.set(second, compute()));
+    return answers.get(second) as readonly number[];
   }
 }

@@ -1,7 +1,9 @@
 import type { Problem } from "../problem.js";
 import type { Lines } from "../text/lines.js";
 import { clip, escapeCharacter, listOf } from "../text/words.js";
-import { mostAgreeingStart, mostAlikeLine } from "./nearest.js";
+import { depthOf } from "./blocks.js";
+import { lineHolding, mostAgreeingStart, mostAlikeLine } from "./nearest.js";
+import { lookalike } from "./retries.js";
 import type { Search } from "./search.js";
 import type { Miss, Target } from "./target.js";
 
@@ -53,12 +55,14 @@ function describe(search: Search, miss: Miss, audience: Audience, fuzzy: boolean
       starts.length,
     )}`;
   switch (miss.kind) {
-    case "missing":
-      return {
-        code: "chunk-not-found",
-        message: `${chunk} does not match ${path}`,
-        ...nearMiss(search, miss, audience, fuzzy),
-      };
+    case "missing": {
+      const { evidence, help } = nearMiss(search, miss, audience, fuzzy);
+      const result = lookalike(search, miss.target);
+      const retry = result === undefined ? [] : [`its result is at ${at([result])}, so it may be applied already`];
+      const loose = audience.strict && search.starts(miss.target.index, "old", "typography").length > 0;
+      const message = `${chunk} does not match ${path}${loose ? " exactly, as strict mode requires" : ""}`;
+      return { code: "chunk-not-found", message, evidence: [...evidence, ...retry], help };
+    }
     case "ambiguous":
       return {
         code: "chunk-ambiguous",
@@ -70,7 +74,7 @@ function describe(search: Search, miss: Miss, audience: Audience, fuzzy: boolean
       return {
         code: "chunk-not-found",
         message: `${chunk} fits ${path} only at ${at([miss.start])}, before the chunk above it`,
-        help: "put the chunks in the order of the file",
+        help: "put the chunks in the order of the file, or reread the place that the chunk above points to",
       };
     case "not-at-end":
       return {
@@ -80,11 +84,14 @@ function describe(search: Search, miss: Miss, audience: Audience, fuzzy: boolean
         help: 'remove "*** End of File", or use the last lines as context',
       };
     case "no-anchor": {
-      const alike = fuzzy ? mostAlikeLine(file, miss.anchor) : undefined;
+      const alike = fuzzy
+        ? (lineHolding(file, /\w+(?=\W*$)/.exec(miss.anchor.slice(-200).replace(/\(.*/, ""))?.[0]) ??
+          mostAlikeLine(file, miss.anchor))
+        : undefined;
       const where = miss.target.chunk.anchors[0] === miss.anchor ? path : `${path} under the anchor before it`;
       return {
         code: "anchor-not-found",
-        message: `the anchor "${clip(miss.anchor)}" of ${chunk} is not in ${where}`,
+        message: `the anchor "${clip(miss.anchor.trim())}" of ${chunk} is not in ${where}`,
         evidence: alike === undefined ? [] : quote(file, alike, alike + 1),
         help: 'copy a line of the file after "@@ ", or use a bare "@@" with context lines',
       };
@@ -99,14 +106,14 @@ function describe(search: Search, miss: Miss, audience: Audience, fuzzy: boolean
     case "bare-insertion":
       return {
         code: "needs-context",
-        message: `${chunk} only adds lines, and nothing says where in ${path}`,
+        message: `${chunk} only adds lines, and it is not clear where in ${path}`,
         help: 'put a context line before them, or "*** End of File" after them to append',
       };
     case "applied":
       return {
         code: "already-applied",
-        message: `${chunk} is already applied: its result is in ${path} at ${at([miss.start])}`,
-        help: "leave this chunk out; to repeat those lines on purpose, include the existing ones as context",
+        message: `${chunk} looks already applied: its result is in ${path} at ${at([miss.start])}`,
+        help: "if that is the change you meant, leave this chunk out; if not, add context, and any lines that are to be repeated",
       };
     case "overlap":
       return {
@@ -129,7 +136,7 @@ function nearMiss(
   miss: Miss & { kind: "missing" },
   { strict }: Audience,
   fuzzy: boolean,
-): Pick<Problem, "evidence" | "help"> {
+): { evidence: string[]; help: string } {
   const { file } = search;
   const { target } = miss;
   const start = mostAgreeingStart(search, target, miss.cursor) ?? (fuzzy ? alikeStart(file, target) : undefined);
@@ -170,7 +177,7 @@ function nearMiss(
 
 function alikeStart(file: Lines, { old }: Target): number | undefined {
   const longest = old.reduce((a, b) => (b.text.trim().length > a.text.trim().length ? b : a));
-  const line = mostAlikeLine(file, longest.text);
+  const line = lineHolding(file, longest.text.trim()) ?? mostAlikeLine(file, longest.text);
   return line === undefined ? undefined : line - old.indexOf(longest);
 }
 
@@ -205,9 +212,9 @@ function quote(file: Lines, from: number, to: number): string[] {
 
 /** The nearest line above `start` that is less indented, else the one just above: a ready anchor. */
 function landmark(file: Lines, start: number): string[] {
-  const depth = (line: number) => file.textStart(line) - file.start(line);
   const above: number[] = [];
   for (let line = start - 1; line >= Math.max(0, start - 200); line--) if (!file.isBlank(line)) above.push(line);
-  const line = above.find((candidate) => start < file.count && depth(candidate) < depth(start)) ?? above[0];
+  const line =
+    above.find((candidate) => start < file.count && depthOf(file, candidate) < depthOf(file, start)) ?? above[0];
   return line === undefined ? [] : [`line ${start + 1} is under ${line + 1} | ${clip(file.text(line))}`];
 }

@@ -47,3 +47,11 @@ export function mostAlikeLine(file: Lines, text: string): number | undefined {
   }
   return best;
 }
+
+/** The line that holds `text` as a part, if just one place does. */
+export function lineHolding({ bytes, starts }: Lines, text: string | undefined): number | undefined {
+  const at = text ? bytes.indexOf(text) : -1;
+  return at >= 0 && at === bytes.lastIndexOf(text as string)
+    ? Math.max(0, firstAtLeast(starts, at + 1) - 1)
+    : undefined;
+}

@@ -1,19 +1,13 @@
 import type { Chunk } from "../patch/patch.js";
-import { firstAtLeast, type Lines } from "../text/lines.js";
+import { firstAtLeast } from "../text/lines.js";
+import type { Scene } from "./anchored.js";
 import { Anchors } from "./anchors.js";
-import { closingLine } from "./blocks.js";
-import { type Fits, findFits, type Scene } from "./fit.js";
-import { alreadyApplied } from "./retries.js";
+import type { Audience } from "./explain.js";
+import { type Fits, findFits } from "./fit.js";
+import { doubtAbout, matchesPassedOver, type Step } from "./repeats.js";
+import { resultDespiteMatch } from "./retries.js";
 import type { Search } from "./search.js";
 import { type Fit, isMiss, type Miss, type Placement, type Target, targetOf } from "./target.js";
-
-/** A chunk in the order of the patch, with the earliest and latest place that its neighbours leave it. */
-interface Step extends Fit {
-  readonly early: number;
-  late: number;
-  /** The least distance from the start of the chunk before. Undefined when this one went back to its only match. */
-  readonly gap: number | undefined;
-}
 
 /**
  * Places every chunk, or says why not. Pure. The rules, in docs/patch-language.md:
@@ -22,34 +16,29 @@ interface Step extends Fit {
 export function place(
   search: Search,
   chunks: readonly Chunk[],
-  strict: boolean,
+  audience: Audience,
 ): { placements: Placement[]; misses: Miss[] } {
-  const { file } = search;
-  let anchors: Anchors | undefined;
-  const findAnchors = () => {
-    anchors ??= new Anchors(
-      search.foldedFile,
-      chunks.flatMap((chunk) => chunk.anchors),
-      strict,
-    );
-    return anchors;
-  };
-  const scene: Scene = { search, strict, anchors: findAnchors };
-
+  const scene = sceneOf(search, chunks, audience);
+  const { count } = search.file;
   const steps: Step[] = [];
   const appended: Placement[] = [];
   const misses: Miss[] = [];
   chunks.forEach((chunk, index) => {
     const target = targetOf(chunk, index);
-    if (!target.changes && chunk.anchors.length === 0 && target.old.every((line) => line.text.trim() === "")) return;
-    const unplaced = chunk.anchors.length === 0 && chunk.startLine === undefined;
-    if (target.old.length === 0 && (chunk.endOfFile || (unplaced && steps.length + misses.length === 0))) {
-      appended.push({ target, start: file.count, tolerance: "exact", reordered: false });
+    const { anchors, startLine, endOfFile } = chunk;
+    if (!target.changes && anchors.length === 0 && target.old.every((line) => line.text.trim() === "")) return;
+    const comesFirst =
+      anchors.length === 0 && (startLine === undefined || count === 0) && steps.length + misses.length === 0;
+    if (target.old.length === 0 && (endOfFile || comesFirst)) {
+      appended.push({ target, start: count, tolerance: "exact", reordered: false, passedOver: 0 });
       return;
     }
     const previous = steps.at(-1);
-    const fits = findFits(scene, target, previous ? previous.early + previous.target.old.length : 0);
-    const step = isMiss(fits) ? fits : earliest(fits, steps, strict);
+    const fits = findFits(scene, target, {
+      line: previous ? previous.early + previous.target.old.length : 0,
+      sameAnchors: anchors.length > 0 && previous?.target.chunk.anchors.at(-1) === anchors.at(-1),
+    });
+    const step = isMiss(fits) ? fits : earliest(fits, steps, scene.strict);
     if (isMiss(step)) misses.push(step);
     else steps.push(step);
   });
@@ -58,23 +47,50 @@ export function place(
   const disordered = steps.some((step) => step.gap === undefined);
   const placements: Placement[] = [];
   steps.forEach((step, index) => {
-    const doubt = step.target.changes && rivals(file, step, steps[index - 1], steps[index + 1], { disordered, strict });
-    if (doubt) misses.push({ kind: "ambiguous", target: step.target, starts: doubt });
+    const neighbours = { previous: steps[index - 1], next: steps[index + 1], disordered };
+    const { target, early: start, tolerance, gap } = step;
+    const doubt = doubtAbout(scene, step, neighbours);
+    if (doubt) misses.push(doubt);
     else
       placements.push({
-        target: step.target,
-        start: step.early,
-        tolerance: step.tolerance,
-        reordered: step.gap === undefined,
+        target,
+        start,
+        tolerance,
+        reordered: gap === undefined,
+        passedOver: matchesPassedOver(scene, step, neighbours),
       });
   });
 
   const all = placements.concat(appended);
-  for (const placement of all) {
-    const start = alreadyApplied(search, placement);
-    if (start !== undefined) misses.push({ kind: "applied", target: placement.target, start });
+  return { placements: all, misses: misses.concat(sentTwice(search, all), overlaps(placements)) };
+}
+
+function sceneOf(search: Search, chunks: readonly Chunk[], { strict, mayQuote }: Audience): Scene {
+  let index: Anchors | undefined;
+  function anchors(): Anchors {
+    // Whether the start of a line is there would let a model spell out a secret, one character at a time.
+    const wholeLinesOnly = strict || !mayQuote;
+    index ??= new Anchors(
+      search.foldedFile,
+      chunks.flatMap((chunk) => chunk.anchors.concat(chunk.scope ?? [])),
+      wholeLinesOnly,
+    );
+    return index;
   }
-  return { placements: all, misses: misses.concat(overlaps(placements)) };
+  return { search, strict, anchors };
+}
+
+function sentTwice(search: Search, placements: readonly Placement[]): Miss[] {
+  const misses: Miss[] = [];
+  placements.forEach((placement, index) => {
+    const start = resultDespiteMatch(search, placement);
+    // Lines that the next chunk is about to change are no result of this one.
+    const next = placements[index + 1];
+    const changesNext =
+      next?.target.lines[0]?.kind === "removed" && next.start === placement.start + placement.target.old.length;
+    if (start !== undefined && !changesNext) misses.push({ kind: "applied", target: placement.target, start });
+  });
+  return misses;
 }
 
 /** How close after the start of `previous` a chunk may start if the two share context, but no changed line. */
@@ -87,8 +103,12 @@ function earliest(fits: Exclude<Fits, Miss>, steps: readonly Step[], strict: boo
   const previous = steps.at(-1);
   const { target, starts } = fits.best;
   const first = starts[0] as number;
-  const stepAt = ({ starts, tolerance, target }: Fit, early: number, gap: number | undefined): Step => {
-    return { target, starts, tolerance, early, late: early, gap };
+  const stepAt = (
+    { starts, tolerance, target, anchorLines, matches }: Fit,
+    early: number,
+    gap: number | undefined,
+  ): Step => {
+    return { target, starts, tolerance, anchorLines, matches, early, late: early, gap };
   };
   if (!previous) return stepAt(fits.best, first, 0);
 
@@ -123,29 +143,6 @@ function placeLate(steps: readonly Step[]): void {
     step.late = step.starts[firstAtLeast(step.starts, latest + 1) - 1] as number;
     latest = step.gap === undefined ? Number.POSITIVE_INFINITY : step.late - step.gap;
   }
-}
-
-/** The places between which a changing chunk is still free, if it is. */
-function rivals(
-  file: Lines,
-  step: Step,
-  previous: Step | undefined,
-  next: Step | undefined,
-  { disordered, strict }: { disordered: boolean; strict: boolean },
-): readonly number[] | undefined {
-  const { starts, early, late } = step;
-  if (starts.length === 1) return undefined;
-  // Once one chunk is out of order, order is evidence only for a chunk with an ordered neighbour on each side.
-  const orderHolds = !disordered || (previous !== undefined && next?.gap !== undefined);
-  if (early === late && orderHolds) return undefined;
-
-  const index = firstAtLeast(starts, early);
-  if (previous && !strict) {
-    const second = early === late ? undefined : starts[index + 1];
-    const closing = closingLine(file, previous.early, previous.early + previous.target.old.length, second ?? early);
-    if (early <= closing && (second === undefined || second > closing)) return undefined;
-  }
-  return orderHolds && starts.length < 1000 ? starts.slice(index, firstAtLeast(starts, late) + 1) : starts;
 }
 
 /** Chunks that went out of order can meet on a changed line. */

@@ -1,6 +1,6 @@
 import type { ChunkLine } from "../patch/patch.js";
 import type { Lines } from "../text/lines.js";
-import { nextFilled } from "./blocks.js";
+import { depthOf, nextFilled } from "./blocks.js";
 import type { Placement } from "./target.js";
 
 /** The indentation of one old line as the patch has it, and as the file has it. */
@@ -14,9 +14,10 @@ interface Sample {
 /** Gives the file's indentation for the patch's, if there is one. */
 type Shift = (indent: string) => string | undefined;
 
-const indentOf = (text: string): string => text.slice(0, text.search(/[^ \t]|$/));
+const indentOf = (text: string): string => text.slice(0, text.search(/[^ \t\u00a0]|$/)).replaceAll("\u00a0", " ");
 const isFilled = (line: ChunkLine): boolean => line.text.trim() !== "";
 const isNew = (line: ChunkLine): boolean => line.kind === "added" && isFilled(line);
+const NEARBY_LINES = 30;
 const AS_WRITTEN: Shift = (indent) => indent;
 
 /** The chunk's lines with the added ones at the file's indentation. Undefined when that cannot be told. */
@@ -28,7 +29,11 @@ export function reindent(file: Lines, { target, start, tolerance }: Placement): 
     return isFilled(line) ? [{ ...sample, removed: line.kind === "removed" }] : [];
   });
   const shift = chooseShift(file, lines, samples);
-  if (shift === AS_WRITTEN) return lines;
+  // No-break spaces that stood for the file's spaces in the old lines do so in the new ones too.
+  const nonBreaking = old.some(
+    (line, at) => line.text.startsWith("\u00a0") && !file.text(start + at).startsWith("\u00a0"),
+  );
+  if (shift === AS_WRITTEN && !nonBreaking) return lines;
 
   const shifted: ChunkLine[] = [];
   for (const line of lines) {
@@ -46,16 +51,16 @@ function chooseShift(file: Lines, lines: readonly ChunkLine[], samples: readonly
   if (samples.every((sample) => isRight(sample) || (!sample.removed && sample.file === ` ${sample.patch}`)))
     return AS_WRITTEN;
 
-  const shift = shiftsFor(lines, samples).find((candidate) =>
+  const shift = shiftsFor(lines, samples, indentUnit(file, samples)).find((candidate) =>
     samples.every((sample) => candidate(sample.patch) === sample.file),
   );
   const [only] = samples;
-  if (only && samples.length === 1 && only.patch === "" && shift) return judgeLoneLine(file, lines, only, shift);
+  if (only && samples.length === 1 && shift) return judgeLoneLine(file, lines, only, shift);
   return shift ?? (changesSitRight(lines, samples) ? AS_WRITTEN : undefined);
 }
 
 /** The ways in which a whole chunk can be off, simplest first. */
-function shiftsFor(lines: readonly ChunkLine[], samples: readonly Sample[]): Shift[] {
+function shiftsFor(lines: readonly ChunkLine[], samples: readonly Sample[], unit: number): Shift[] {
   const { patch, file } = samples.reduce((a, b) => (b.file.length > a.file.length ? b : a));
   const written = lines.filter(isFilled).map((line) => indentOf(line.text));
   const patchTabs = written.some((indent) => indent.includes("\t"));
@@ -85,13 +90,25 @@ function shiftsFor(lines: readonly ChunkLine[], samples: readonly Sample[]): Shi
   } else if (!fileTabs) {
     // Two spaces for four, or the reverse.
     for (const scale of [2, 0.5]) {
-      shifts.push((indent) => {
+      const scaled: Shift = (indent) => {
         const width = (indent.length - patch.length) * scale + file.length;
         return Number.isInteger(width) && width >= 0 ? " ".repeat(width) : undefined;
-      });
+      };
+      // Half of the file's step is not one indent, so a chunk that is off by that, in such steps, has its own width.
+      const halved =
+        (file.length - patch.length) % unit !== 0 && smallestStep(written.map(({ length }) => length)) < unit;
+      if (scale === 2 && halved) shifts.unshift(scaled);
+      else shifts.push(scaled);
     }
   }
   return shifts;
+}
+
+/** The smallest step of indentation in the file, around these lines. */
+function indentUnit(file: Lines, [first]: readonly Sample[]): number {
+  const from = Math.max(0, (first?.line ?? 0) - NEARBY_LINES);
+  const nearby = Array.from({ length: Math.min(file.count - from, 2 * NEARBY_LINES) }, (_, index) => from + index);
+  return smallestStep(nearby.filter((line) => !file.isBlank(line)).map((line) => depthOf(file, line)));
 }
 
 function smallestStep(widths: readonly number[]): number {
@@ -100,13 +117,19 @@ function smallestStep(widths: readonly number[]): number {
   return steps.filter((step) => step > 1).reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY);
 }
 
-/** One unindented line may be a shallow chunk, or only a stripped first line. The depth that the file expects decides. */
+/** A lone old line may stand for a chunk that is off, or be the only line that is. The depth that the file expects decides. */
 function judgeLoneLine(file: Lines, lines: readonly ChunkLine[], sample: Sample, shift: Shift): Shift | undefined {
   const added = lines.filter(isNew).map((line) => indentOf(line.text));
+  // Lines that start where the old one does, or could not be right as written, are off with it.
+  if (added[0] === sample.patch || sample.patch.length > sample.file.length) return shift;
   if (added.some((indent) => indent.length < sample.file.length)) return shift;
   const next = nextFilled(file, sample.line);
   const follows = !sample.removed && lines.findIndex(isNew) > lines.findIndex(isFilled) && next < file.count;
   const below = follows ? indentOf(file.text(next)) : "";
+  // An opening bracket with nothing under it yet: the file does not show how deep its content goes.
+  if (follows && below.length <= sample.file.length && /[([{:]\s*$/.test(file.text(sample.line))) {
+    return added[0] === sample.file || sample.patch !== "" ? shift : undefined;
+  }
   const expected = below.length > sample.file.length ? below : sample.file;
   return [AS_WRITTEN, shift].find((candidate) => candidate(added[0] as string) === expected);
 }
@@ -118,6 +141,7 @@ function changesSitRight(lines: readonly ChunkLine[], samples: readonly Sample[]
   return lines.filter(isFilled).every((line) => {
     if (line.kind !== "added") return ++passed;
     const [before, after] = [samples[passed - 1], samples[passed]];
+    if (before?.removed && before.file !== "" && indentOf(line.text) === before.file && isRight(after)) return true;
     // The first line of a chunk is the one that most often loses its indentation.
     if (before && !(passed === 1 && before.patch === ""))
       return isRight(before) && (before.removed || !after || isRight(after) || passed > 1);

@@ -47,6 +47,16 @@ export class Search {
     return this.pass(rung).starts[2 * chunk + (side === "new" ? 1 : 0)] as number[];
   }
 
+  /** Whether the file ends with the first `length` old lines of the chunk. */
+  endsWith(chunk: number, length: number, rung: Rung): boolean {
+    const { wanted, lines, ids } = this.pass(rung);
+    const from = ids.length - length;
+    const old = (this.sides[2 * chunk] as number[]).slice(0, length);
+    return old.every(
+      (index, at) => ids[from + at] === wanted[index] && lines[from + at] === this.file.count - length + at,
+    );
+  }
+
   /** The chunk's old lines and the file's lines as numbers, equal where they match at the loosest rung. */
   looseIds(chunk: number): { readonly wanted: readonly number[]; readonly file: Int32Array } {
     const { wanted } = this.pass("typography");

@@ -2,7 +2,7 @@ import type { ChunkLine } from "../patch/patch.js";
 import { likeness } from "./nearest.js";
 import type { Search } from "./search.js";
 import { type Fit, type Target, targetOf } from "./target.js";
-import { ENOUGH_EVIDENCE, isSubstantial } from "./tolerance.js";
+import { ENOUGH_EVIDENCE, isSubstantial, type Rung } from "./tolerance.js";
 
 /** Beyond this many candidates the lines are too common to be evidence. */
 const MOST_CANDIDATES = 200;
@@ -78,7 +78,20 @@ function mend({ file }: Search, { lines, old }: Target, flaw: Flaw): ChunkLine[]
   return outermost && (!leans || recognisable) ? lines.toSpliced(index, 1) : undefined;
 }
 
-/** Models often take the final newline for one more, empty line, or end a chunk with a blank that is not there. */
+/** Models often take the final newline for one more, empty line. */
+export function atEndWithoutLastBlank(search: Search, target: Target, rung: Rung): Fit | undefined {
+  const { lines, old, index } = target;
+  const [length, { count }] = [old.length - 1, search.file];
+  if (old[length]?.text !== "" || (length === 0 && count > 0) || !search.endsWith(index, length, rung))
+    return undefined;
+  const at = lines.findLastIndex((line) => line.kind !== "added");
+  // Where lines are added after it, the author wants it to be there.
+  const wanted = lines[at]?.kind === "context" && at < lines.length - 1 && count > 0;
+  const mended = wanted ? lines.with(at, { kind: "added", text: "" }) : lines.toSpliced(at, 1);
+  return { target: targetOf(target.chunk, index, mended), starts: [count - length], tolerance: rung };
+}
+
+/** As in Codex, a chunk may end with a blank context line that is not there. */
 export function withoutLastBlank(search: Search, target: Target): Fit | undefined {
   const last = target.lines.at(-1);
   if (last?.kind !== "context" || last.text.trim() !== "" || target.old.length < 2) return undefined;

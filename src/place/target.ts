@@ -36,6 +36,9 @@ export interface Fit {
   readonly target: Target;
   readonly starts: readonly number[];
   readonly tolerance: Tolerance;
+  /** For an anchored chunk: the lines of its anchor, and all its matches, of which `starts` has those they lead to. */
+  readonly anchorLines?: readonly number[] | undefined;
+  readonly matches?: readonly number[] | undefined;
 }
 
 export interface Placement {
@@ -44,6 +47,8 @@ export interface Placement {
   readonly start: number;
   readonly tolerance: Tolerance;
   readonly reordered: boolean;
+  /** How many later places fitted as well, where a rule says that the first wins. */
+  readonly passedOver: number;
 }
 
 /** Why a chunk has no place. `explain.ts` puts it into words. */

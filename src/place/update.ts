@@ -20,6 +20,8 @@ export interface Landing {
   readonly tolerance: Tolerance;
   readonly reordered: boolean;
   readonly reindented: boolean;
+  /** Present if that many later places fitted as well, and a rule says that the first wins. */
+  readonly passedOver?: number;
 }
 
 export interface Updated {
@@ -41,7 +43,10 @@ export function updateBytes(before: Buffer, chunks: readonly Chunk[], options: U
     const { parts, landings } = updateUtf8(Buffer.from(decodeExactly(before, codec, path)), chunks, options);
     return { parts: [encodeExactly(Buffer.concat(parts).toString(), codec, path)], landings };
   }
-  if (!isUtf8(before) && chunks.some((chunk) => chunk.lines.some((line) => /\P{ASCII}/u.test(line.text)))) {
+  if (
+    !isUtf8(before) &&
+    chunks.some(({ anchors, lines }) => /\P{ASCII}/u.test(anchors.join() + lines.map((line) => line.text).join()))
+  ) {
     throw new PatchError({
       code: "encoding",
       path,
@@ -49,33 +54,30 @@ export function updateBytes(before: Buffer, chunks: readonly Chunk[], options: U
       help: "name the file's encoding with --encoding (such as windows-1252), or keep the chunks to ASCII lines",
     });
   }
-  // Context that matches shows that the file is text. A bare insertion shows nothing.
-  if (chunks.some((chunk) => chunk.lines.every((line) => line.kind === "added")) && before.includes(0)) {
-    throw new PatchError({ code: "encoding", path, message: `${path} may not be text`, help: NUL_HELP });
-  }
   return updateUtf8(before, chunks, options);
 }
 
 function updateUtf8(before: Buffer, written: readonly Chunk[], audience: Audience): Updated {
+  const { path } = audience;
+  // Context that matches shows that the file is text. A bare insertion shows nothing.
+  if (written.some((chunk) => chunk.lines.every((line) => line.kind === "added")) && before.includes(0)) {
+    throw new PatchError({ code: "encoding", path, message: `${path} may not be text`, help: NUL_HELP });
+  }
   const { chunks, from } = setBomAside(written, utf8BomLength(before));
   const file = new Lines(before, from);
   const search = new Search(file, chunks);
-  const { placements, misses } = place(search, chunks, audience.strict);
+  const { placements, misses } = place(search, chunks, audience);
 
   const placed: { start: number; lines: readonly ChunkLine[] }[] = [];
   const landings: Landing[] = [];
   for (const placement of placements) {
-    const { target, start, tolerance, reordered } = placement;
+    const { target, start, tolerance, reordered, passedOver } = placement;
     const lines = reindent(file, placement);
     if (lines) placed.push({ start, lines });
     else misses.push({ kind: "indentation", target, start });
-    landings.push({
-      chunk: target.index + 1,
-      line: start + 1,
-      tolerance,
-      reordered,
-      reindented: lines !== target.lines,
-    });
+    const reindented = lines !== target.lines;
+    const landing = { chunk: target.index + 1, line: start + 1, tolerance, reordered, reindented };
+    landings.push(passedOver > 0 ? { ...landing, passedOver } : landing);
   }
   if (misses.length > 0) throw new PatchError(explain(search, misses, audience));
 
@@ -83,17 +85,21 @@ function updateUtf8(before: Buffer, written: readonly Chunk[], audience: Audienc
   return { parts: splicedParts(before, splices), splices, landings: landings.sort((a, b) => a.chunk - b.chunk) };
 }
 
-/** A BOM is no part of line 1, unless a chunk removes a line that spells it out. */
+/** A BOM is no part of line 1, even where a chunk spells it, unless the chunk is out to remove it. */
 function setBomAside(chunks: readonly Chunk[], bomLength: number): { chunks: readonly Chunk[]; from: number } {
   if (bomLength === 0) return { chunks, from: 0 };
-  const index = chunks.findIndex(
-    ({ lines, startLine = 1 }) => startLine === 1 && lines.find((line) => line.kind !== "added")?.text.startsWith(BOM),
-  );
+  const firstOld = (chunk: Chunk) => chunk.lines.find((line) => line.kind !== "added");
+  const index = chunks.findIndex((chunk) => (chunk.startLine ?? 1) === 1 && firstOld(chunk)?.text.startsWith(BOM));
   const chunk = chunks[index];
   if (!chunk) return { chunks, from: bomLength };
-  const at = chunk.lines.findIndex((line) => line.kind !== "added");
-  const line = chunk.lines[at] as ChunkLine;
-  if (line.kind === "removed") return { chunks, from: 0 };
-  const lines = chunk.lines.with(at, { ...line, text: line.text.slice(1) });
+  const first = firstOld(chunk) as ChunkLine;
+  const added = chunk.lines.filter((line) => line.kind === "added");
+  // A chunk with line numbers comes from a diff program, which means every byte.
+  const literal = chunk.startLine === 1 || added[0]?.text === first.text.slice(1);
+  if (first.kind === "removed" && literal) return { chunks, from: 0 };
+  const heir = first.kind === "removed" ? added.find((line) => line.text.startsWith(BOM)) : undefined;
+  const lines = chunk.lines.map((line) =>
+    line === first || line === heir ? { ...line, text: line.text.slice(1) } : line,
+  );
   return { chunks: chunks.with(index, { ...chunk, lines, startLine: 1 }), from: bomLength };
 }

@@ -10,10 +10,11 @@ import type { FileReader } from "../fs/port.js";
 import { pastLimit } from "../limits.js";
 import type { Chunk, Operation, Patch } from "../patch/patch.js";
 import { updateBytes } from "../place/update.js";
-import { attempt, failureOf, PatchError, type Problem } from "../problem.js";
+import { attempt, failureOf, PatchError, type Problem, succeed } from "../problem.js";
 import { BOM, encodeExactly } from "../text/encoding.js";
+import { wholeLines } from "../text/lines.js";
 import { Overlay, type Slot } from "./overlay.js";
-import { FileContent } from "./plan.js";
+import { type Change, FileContent } from "./plan.js";
 import { type Draft, draftPatch, type PlanContext } from "./planner.js";
 import { checkSpelling } from "./spelling.js";
 
@@ -23,8 +24,14 @@ type Step = Exclude<Edit, { kind: "search_replace" }> | Block;
 interface OpenUpdate {
   readonly operation: { kind: "update"; path: string; chunks: Chunk[] };
   readonly before: FileText;
-  text: string;
+  readonly bom: string;
+  /** Without the BOM. Edits by line number keep it as lines, so that each costs only its own size. */
+  text: Text;
 }
+
+type Text = string | string[];
+
+const joined = (text: Text): string => (typeof text === "string" ? text : text.join(""));
 
 /** Fits any file and changes nothing, but has the planner look at the path and the policy judge it. */
 const NO_CHANGE: Chunk = { anchors: [], lines: [{ kind: "context", text: "" }] };
@@ -42,7 +49,11 @@ export async function draftEdits(edits: unknown, outer: PlanContext): Promise<Dr
 
   const draft = patch.operations.length > 0 ? await draftPatch(patch, context) : undefined;
   const looked = [...builder.overlay.opened];
-  if (draft?.result.ok && builder.problems.length === 0) return { result: draft.result, looked, patch };
+  if (draft?.result.ok && builder.problems.length === 0) {
+    const plan = draft.result.value;
+    const changes = plan.changes.map((it): Change => (builder.byNumber.has(it.path) ? { ...it, byNumber: true } : it));
+    return { result: succeed({ ...plan, changes }), looked, patch };
+  }
   const planned = draft?.result.ok === false ? draft.result.problems : [];
   const problems = [...builder.problems, ...planned.map(inWordsOfEdits)];
   return { result: { ok: false, problems }, looked, patch };
@@ -83,9 +94,10 @@ function snapshotOf(fs: FileReader): FileReader {
 class Builder {
   readonly overlay: Overlay;
   readonly problems: Problem[] = [];
+  /** The paths that were edited by line number. */
+  readonly byNumber = new Set<string>();
   private readonly operations: Operation[] = [];
   private readonly updates = new Map<Slot, OpenUpdate>();
-  private readonly firstNames = new Map<string, Slot>();
   /** What a failed edit would have left is unknown, so later ones on its file would only add noise. */
   private readonly spoiled = new Set<Slot>();
 
@@ -116,10 +128,8 @@ class Builder {
   private async open(spelled: string, follow: boolean): Promise<Slot> {
     const { fs, base } = this.context;
     const slot = await this.overlay.open(resolve(base, await checkSpelling(fs, base, spelled)), follow);
-    if (!follow || slot.entry?.kind !== "file" || slot.entry.links === 1) return slot;
     // As in the planner, writes under any hard link of a file go to the name that came first.
-    const first = this.firstNames.get(slot.entry.id) ?? slot;
-    this.firstNames.set(slot.entry.id, first);
+    const first = follow ? this.overlay.firstNameOf(slot) : slot;
     return [first, slot].every((it) => it.current?.origin === it) ? first : slot;
   }
 
@@ -146,7 +156,7 @@ class Builder {
   private async write(slot: Slot, { kind, path, content, ifExists, createParents }: WriteEdit): Promise<void> {
     const { cwd, codec } = this.context;
     const whenThere = slot.current && (ifExists ?? (kind === "create" ? "error" : kind));
-    if (whenThere === "append") return this.edit(slot, path, [content], (text) => append(text, content));
+    if (whenThere === "append") return this.edit(slot, path, [content], (text) => append(joined(text), content));
     if (whenThere === "error") {
       const help = 'edit it instead, or set ifExists to "overwrite" or "append"';
       throw new PatchError({ code: "file-exists", message: `${path} already exists`, help });
@@ -170,13 +180,18 @@ class Builder {
     };
     const spelled =
       edit.kind === "str_replace" ? [edit.oldText, edit.newText] : "content" in edit ? [edit.content] : [];
+    if (edit.kind !== "str_replace") this.byNumber.add(slot.path);
+    // Whether part of a line is there would let a model spell out a secret, one character at a time.
+    const wholeLinesOnly = !this.mayQuote(slot);
     this.edit(slot, path, spelled, (text) => {
       const result = attempt(() =>
-        edit.kind === "str_replace" ? replaceText(text, edit, requireFits) : editLines(text, edit),
+        edit.kind === "str_replace"
+          ? replaceText(joined(text), edit, { requireFits, wholeLinesOnly })
+          : editLines(typeof text === "string" ? wholeLines(text) : text, edit),
       );
       if (result.ok) return result.value;
       if (this.mayQuote(slot)) throw new PatchError(result.problems);
-      const help = "this path needs approval, so nothing of its content is shown; read the file, and try again";
+      const help = "this path needs approval, so nothing of its content is shown; read the file, and give whole lines";
       throw new PatchError({ code: "chunk-not-found", message: `the edit cannot be placed in ${path}`, help });
     });
   }
@@ -185,9 +200,10 @@ class Builder {
   private async appendBlock(slot: Slot, { path, replace }: Block): Promise<void> {
     const content = replace.map((line) => `${line}\n`).join("");
     if (!slot.current) return this.write(slot, { kind: "create", path, content });
-    this.edit(slot, path, [content], (text) =>
-      append(text, /[^\r\n]/.test(text.at(-1) ?? "") ? `\n${content}` : content),
-    );
+    this.edit(slot, path, [content], (parts) => {
+      const text = joined(parts);
+      return append(text, /[^\r\n]/.test(text.at(-1) ?? "") ? `\n${content}` : content);
+    });
   }
 
   /** A block is whole lines that a model copied, like a chunk, so it gets the matcher's tolerance and hints. */
@@ -206,7 +222,7 @@ class Builder {
   }
 
   /** `spelled` is the text that the edit brings. */
-  private edit(slot: Slot, path: string, spelled: readonly string[], change: (text: string) => string): void {
+  private edit(slot: Slot, path: string, spelled: readonly string[], change: (text: Text) => Text): void {
     let update = this.updates.get(slot);
     if (!update) {
       const operation: OpenUpdate["operation"] = { kind: "update", path, chunks: [NO_CHANGE] };
@@ -216,20 +232,22 @@ class Builder {
         return;
       }
       const before = readText(path, content.bytes, this.context.codec);
-      update = { operation, before, text: before.text };
+      const bom = before.text.startsWith(BOM) ? BOM : "";
+      update = { operation, before, bom, text: before.text.slice(bom.length) };
       this.operations.push(operation);
       this.updates.set(slot, update);
     }
     if (update.before.encoding === "unknown" && !spelled.every(isAsciiText)) throw unknownEncoding(path);
-    const bom = update.text.startsWith(BOM) ? BOM : "";
-    update.text = bom + change(update.text.slice(bom.length));
+    update.text = change(update.text);
   }
 
   private close(slot: Slot): void {
     const update = this.updates.get(slot);
     this.updates.delete(slot);
-    if (!update || update.text === update.before.text) return;
-    const { operation, before, text } = update;
+    if (!update) return;
+    const { operation, before } = update;
+    const text = update.bom + joined(update.text);
+    if (text === before.text) return;
     const { encoding, path } = before;
     this.store(slot, typeof encoding === "string" ? matchedBytes(before, text) : encodeExactly(text, encoding, path));
     operation.chunks = chunksBetween(before, text, { pinned: true });

@@ -110,7 +110,11 @@ export async function draftInverse(inverse: Inverse, { fs, cwd, limits }: PlanCo
     if (plan.changes.length + plan.removedFolders.length === 0 && inverse.newFolders.length > 0)
       throw new PatchError(inverse.newFolders.map(conflict));
     return {
-      result: succeed({ ...plan, operations: plan.changes.flatMap((change) => operationFor(cwd, change)) }),
+      result: succeed({
+        ...plan,
+        restores: true,
+        operations: plan.changes.flatMap((change) => operationFor(cwd, change)),
+      }),
       looked: [...overlay.opened],
     };
   } catch (error) {

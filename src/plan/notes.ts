@@ -21,6 +21,8 @@ export function landingNotes(path: string, landings: readonly Landing[]): Note[]
     const forgiven = FORGIVEN[landing.tolerance];
     if (forgiven)
       group("loose-match", landing.reindented ? `${forgiven}; added lines were re-indented` : forgiven, landing);
+    if (landing.passedOver)
+      group("first-match", "took the first of several matches; check that it is the one meant", landing);
     if (landing.reordered) group("reordered", "came out of order, and took the only match", landing);
   }
   return [...groups].map(([what, { code, members }]) => {

@@ -34,6 +34,7 @@ export class Overlay {
   private readonly byFoldedPath = new Map<string, Slot>();
   private readonly listings = new Map<string, Map<string, string>>();
   private readonly caseSensitive = new Set<string>();
+  private readonly firstNames = new Map<string, Slot>();
   private readonly newFolders: Slot[] = [];
   private readonly removedFolders: Slot[] = [];
 
@@ -54,6 +55,15 @@ export class Overlay {
         this.fill(slot, await readContent(this.reader, path, slot.entry, this.mostBytes));
     }
     return slot;
+  }
+
+  /** Of the hard links of one file, the slot that was asked about first. */
+  firstNameOf(slot: Slot): Slot {
+    if (slot.entry?.kind !== "file" || slot.entry.links === 1) return slot;
+    // Files on two devices may have one id.
+    const key = `${slot.entry.id} ${slot.entry.changedAt}`;
+    if (!this.firstNames.has(key)) this.firstNames.set(key, slot);
+    return this.firstNames.get(key) as Slot;
   }
 
   /** A new slot for another spelling of `slot`'s name, which a case-insensitive disk takes for the same file. */

@@ -16,6 +16,8 @@ export interface Plan {
   readonly removedFolders: readonly string[];
   readonly operations: readonly PlannedOperation[];
   readonly notes: readonly Note[];
+  /** True for an undo, whose content comes from the history and not from whoever asks for it. */
+  readonly restores?: true;
 }
 
 /** An operation with its paths as the patch spelled them. */
@@ -89,6 +91,8 @@ export interface Change {
   readonly splices: readonly Splice[] | undefined;
   /** Whether the file here has other hard links. */
   readonly shared: boolean;
+  /** True where an edit was placed by line number alone, so that no context vouches for it. */
+  readonly byNumber?: true;
 }
 
 export const movedFrom = (change: Change): string | undefined =>

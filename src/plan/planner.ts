@@ -76,8 +76,6 @@ class Planner {
   readonly notes: Note[] = [];
   private readonly nearNames: NearNames;
   private nameHints = 0;
-  /** The first slot opened for each file that has several hard links. */
-  private readonly firstNames = new Map<string, Slot>();
 
   constructor(private readonly context: PlanContext) {
     this.overlay = new Overlay(context.fs, context.cwd, context.limits.fileBytes);
@@ -92,6 +90,16 @@ class Planner {
     const { moveTo } = operation;
     if (operation.chunks.length === 0 && moveTo === undefined) {
       throw new PatchError({ code: "empty-patch", message: `the Update of ${path} has no chunks and no Move` });
+    }
+    if (
+      moveTo === undefined &&
+      operation.chunks.every(({ lines }) => lines.every(({ kind, text }) => kind === "context" && text !== ""))
+    ) {
+      this.notes.push({
+        code: "unchanged",
+        path,
+        message: `the Update of ${path} has no line that starts with "+" or "-"`,
+      });
     }
     const chunks = operation.chunks.length > 0 ? await this.update(operation) : [];
     if (moveTo === undefined) return { kind, path, chunks };
@@ -199,15 +207,12 @@ class Planner {
         help: "name each file by itself",
       });
     }
-    return slot.entry?.kind === "file" && slot.entry.links > 1 ? this.oneName(slot, purpose) : slot;
+    return this.oneName(slot, purpose);
   }
 
   /** Edits under two hard links of one file must see each other, so all go to the name that came first. */
   private oneName(slot: Slot, purpose: Purpose): Slot {
-    const { id, changedAt } = slot.entry as NonNullable<Slot["entry"]>;
-    const key = `${id} ${changedAt}`;
-    const first = this.firstNames.get(key) ?? slot;
-    this.firstNames.set(key, first);
+    const first = this.overlay.firstNameOf(slot);
     const intact = (it: Slot) => it.current?.origin === it;
     if (first === slot || !intact(slot) || purpose === "delete") return slot;
     if (purpose === "write" && intact(first)) {
@@ -234,7 +239,9 @@ class Planner {
     const hinted = !slot.entry && mayQuote(slot.path, slot.via) && this.nameHints++ < MOST_NAME_HINTS;
     const near = hinted ? (await this.nearNames.filesLike(slot.path)).map((path) => shownPath(cwd, path)) : [];
     const advice =
-      purpose === "delete" ? "if it is already gone, leave this section out" : 'to create it, use "*** Add File:"';
+      purpose === "write"
+        ? 'to create it, use "*** Add File:"'
+        : "if it is already moved or gone, leave this section out";
     throw new PatchError({
       code: "file-not-found",
       message: `${spelled} ${slot.entry ? "was deleted or moved earlier in this patch" : "does not exist"}`,

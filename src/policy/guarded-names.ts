@@ -26,8 +26,9 @@ const SECRET = new RegExp(
 
 const TEMPLATE = /[.-](?:example|sample|template|dist|defaults)(?:\.\w+)?$|(?:^|\/)(?:example|sample)\.env$|\.d\.ts$/;
 
+// Codex checks repositories out in ~/.codex/worktrees, and those are ordinary workspaces.
 const GRANTING =
-  /(?:^|\/)(?:patchgate\.json|\.mcp\.json|\.cursor\/mcp\.json|\.codex(?:\/.*)?|\.claude\/settings[^/]*)$/;
+  /(?:^|\/)(?:patchgate\.json|\.mcp\.json|\.cursor\/mcp\.json|\.codex(?!\/worktrees\/)(?:\/.*)?|\.claude\/settings[^/]*)$/;
 
 /** The name of the folder that nothing may be written in, if the path has one. */
 export function protectedName(plain: string): string | undefined {

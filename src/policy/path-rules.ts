@@ -1,4 +1,4 @@
-import { isInside, shownPath } from "../fs/paths.js";
+import { isInside } from "../fs/paths.js";
 import { matchesGlob } from "./globs.js";
 import { grantsPermissions, isSecret, plainSpelling, protectedName } from "./guarded-names.js";
 import type { Decision, Finding, Layer, Permission, Ruleset } from "./policy.js";
@@ -21,22 +21,20 @@ export const finding = ({ path, permission }: Need, verdict: Decision, rule: str
 /** What the path alone calls for, whatever is written to it. A link's name counts as well as its target's. */
 export function judgePath(need: Need, ruleset: Ruleset): Finding[] {
   const { path } = need;
-  const names = [path, ...need.via];
+  const aliased = ruleset.aliases.filter(({ target }) => isInside(target, path));
+  const names = [path, ...need.via, ...aliased.map(({ name, target }) => name + path.slice(target.length))];
   const findings: Finding[] = [];
   const ask = (rule: string, reason: string, explicitOnly = false) => {
     if (!allowingGlob(need, ruleset, explicitOnly)) findings.push(finding(need, "ask", rule, reason));
   };
 
-  const plain = plainSpelling(path);
-  const inGitFolder = ruleset.gitFolders.some((folder) => isInside(plainSpelling(folder), plain));
-  const guarded = inGitFolder ? ".git" : names.map((name) => protectedName(plainSpelling(name))).find(Boolean);
+  const spellings = names.map(plainSpelling);
+  const guarded = spellings.map(protectedName).find(Boolean);
   if (guarded) return [finding(need, "reject", "protected", `it is inside ${guarded}`)];
 
   if (!ruleset.roots.some((root) => isInside(root, path))) ask("outside-roots", "it is outside the writable roots");
-  // From the root down, so that a workspace may itself lie under a folder such as ~/.codex.
-  const local = names.map((name) => plainSpelling(shownPath(ruleset.roots[0] as string, name)));
-  if (local.some(isSecret)) ask("secret", "it may hold secrets", true);
-  if (local.some(grantsPermissions) || ruleset.grantingPaths.some((granting) => isInside(granting, path))) {
+  if (spellings.some(isSecret)) ask("secret", "it may hold secrets", true);
+  if (spellings.some(grantsPermissions) || ruleset.grantingPaths.some((granting) => isInside(granting, path))) {
     ask("grants-permissions", "it grants permissions", true);
   }
 

@@ -67,6 +67,12 @@ export interface Layer {
   readonly base: string;
 }
 
+/** A guarded name that is a link or a pointer. What it leads to is judged under that name too. */
+export interface Alias {
+  readonly name: string;
+  readonly target: string;
+}
+
 /** Everything that the assessor judges by. All paths are canonical. */
 export interface Ruleset {
   /** The workspace first. */
@@ -75,8 +81,7 @@ export interface Ruleset {
   readonly trusted: Layer;
   /** From patchgate.json files. They can add findings, and never take one away. */
   readonly workspace: readonly Layer[];
-  /** Git folders under another name, which a link or pointer file called .git leads to. */
-  readonly gitFolders: readonly string[];
+  readonly aliases: readonly Alias[];
   /** Files and folders that grant permissions under a name of the user's choice. */
   readonly grantingPaths: readonly string[];
 }

@@ -5,7 +5,7 @@ import type { Decision, Finding } from "../policy/policy.js";
 import type { Note, Problem } from "../problem.js";
 import type { Diagnostics, UncheckedFile } from "./diagnostics.js";
 
-export type Status = "applied" | "previewed" | "refused" | "ask" | "rejected" | "broken";
+export type Status = Outcome["status"];
 
 /** The net effect on one file. Paths are final: relative inside the workspace, absolute outside. */
 export interface FileReport {
@@ -19,8 +19,15 @@ export interface FileReport {
 }
 
 /** What became of a patch. Plain JSON, and fit to show to a model. No file has changed unless it is applied or broken. */
-export interface Outcome {
-  readonly status: Status;
+export type Outcome = Report &
+  (
+    | { readonly status: "applied" | "refused" | "rejected" }
+    | ({ readonly status: "previewed" } & Required<Pick<Report, "verdict" | "planId" | "diff">>)
+    | ({ readonly status: "ask" } & Required<Pick<Report, "planId" | "diff">>)
+    | { readonly status: "broken"; readonly rollback: BrokenReport }
+  );
+
+interface Report {
   /** The patch's operations as it spelled them, and where each chunk landed. Empty if it has no plan. */
   readonly operations: readonly PlannedOperation[];
   readonly files: readonly FileReport[];

@@ -1,6 +1,6 @@
 import type { StructuredPatchHunk } from "diff";
 import { shownPath } from "../fs/paths.js";
-import { type Change, movedFrom, type Plan } from "../plan/plan.js";
+import { type Change, type Content, movedFrom, type Plan } from "../plan/plan.js";
 import { type Codec, codecOf, textOf } from "../text/encoding.js";
 import { hunksOf } from "../text/hunks.js";
 import { type Splice, spliceBetween } from "../text/splice.js";
@@ -30,8 +30,10 @@ export function preview(plan: Plan, codec: Codec | undefined, mayShow: (change: 
       return report;
     }
     const sections: [FilePair, readonly Splice[] | undefined][] = [[pair, change.origin ? change.splices : undefined]];
-    // What a move lands on is lost, and the reader must see that too.
-    if (source !== change && change.before && change.fate !== "moved") {
+    // What a move lands on is lost, and so is binary content that text replaces. The reader must see both.
+    const replacesBinary = source === change && change.after && !change.splices && isBinary(change.before, codec);
+    if (replacesBinary) sections[0] = [{ ...pair, before: undefined }, undefined];
+    if ((source !== change || replacesBinary) && change.before && change.fate !== "moved") {
       sections.unshift([
         { oldPath: report.path, newPath: report.path, before: change.before, after: undefined },
         undefined,
@@ -53,6 +55,11 @@ export function preview(plan: Plan, codec: Codec | undefined, mayShow: (change: 
   return { files, diff };
 }
 
+function isBinary(content: Content | undefined, codec: Codec | undefined): boolean {
+  const bytes = bytesOf(content);
+  return !bytes || (bytes.includes(0) && !codecOf(bytes, codec));
+}
+
 function readableHunks(
   pair: FilePair,
   splices: readonly Splice[] | undefined,
@@ -63,9 +70,8 @@ function readableHunks(
   if (!before || !after) return undefined;
   // A patch's own lines are always shown, so that one NUL cannot hide them from the person who approves.
   if (splices) return hunksOf(before, splices);
+  if (isBinary(pair.before, codec)) return undefined;
   const readable = (bytes: Buffer) => (codecOf(bytes, codec) ? Buffer.from(textOf(bytes, codec)) : bytes);
   const [old, now] = [readable(before), readable(after)];
-  if (old.includes(0))
-    return now.length === 0 ? undefined : hunksOf(Buffer.alloc(0), [{ start: 0, end: 0, bytes: now }]);
   return hunksOf(old, [spliceBetween(old, now)]);
 }

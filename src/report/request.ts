@@ -1,7 +1,7 @@
 import { diffWordsWithSpace } from "diff";
 import { plural, printable } from "../text/words.js";
 import type { ApprovalRequest } from "./outcome.js";
-import { diffLines, fileLine, findingLines, folderLine } from "./text.js";
+import { diffLines, fileLine, findingLine, folderLine } from "./text.js";
 
 const CODES = { bold: "1", red: "31", green: "32", yellow: "33", cyan: "36", marked: "7" } as const;
 const LONGEST_LINE = 300;
@@ -36,7 +36,7 @@ export function formatRequest(request: ApprovalRequest, view: RequestView): stri
     paint("bold", printable(`patchgate wants to change ${plural(request.files.length, "file")} in ${request.cwd}`)),
     ...listed.map(printable),
     ...(listed.length < entries.length ? [`  and ${entries.length - listed.length} more`] : []),
-    ...findingLines(request.findings, whole).map((line) => paint("yellow", printable(line))),
+    ...request.findings.map(findingLine).map((line) => paint("yellow", printable(line))),
   ];
   return `${lines.join("\n")}\n`;
 }

@@ -1,10 +1,9 @@
 import type { Finding } from "../policy/policy.js";
-import type { Note, Problem } from "../problem.js";
+import { MOST_DESCRIBED, type Note, type Problem } from "../problem.js";
 import { escapeCharacter, listOf, plural, printable, UNSAFE_CHARACTERS } from "../text/words.js";
 import { diagnosticLines, uncheckedLines } from "./diagnostics.js";
 import type { FileReport, Outcome } from "./outcome.js";
 
-const MOST_PROBLEMS = 20;
 const MOST_FINDINGS = 20;
 
 /** Lines as text that is safe to print. */
@@ -19,17 +18,13 @@ export function formatOutcome(outcome: Outcome): string {
   ];
   switch (outcome.status) {
     case "applied":
+      // Such as a recovery, which is no patch.
+      if (outcome.operations.length === 0) return textOfLines(notes.length > 0 ? notes : ["No file needed changing."]);
       return textOfLines(["Success. Updated the following files:", ...summaryLines(outcome), ...notes]);
     case "previewed": {
       const plan = [...outcome.files.map(fileLine), ...outcome.newFolders.map(folderLine)];
       const head = [`Dry run: nothing was written. Verdict: ${outcome.verdict}. Plan: ${outcome.planId}`, ...plan];
-      return textOfLines([
-        ...head,
-        ...outcome.findings.map(findingLine),
-        ...notes,
-        "",
-        ...diffLines(outcome.diff ?? ""),
-      ]);
+      return textOfLines([...head, ...outcome.findings.map(findingLine), ...notes, "", ...diffLines(outcome.diff)]);
     }
     default: {
       const state = outcome.status === "broken" ? [] : ["No file was changed."];
@@ -53,7 +48,7 @@ function summaryLines({ operations }: Outcome): string[] {
   );
 }
 
-export const noteLine = (note: Note): string => `note: ${note.message}`;
+const noteLine = (note: Note): string => `note: ${note.message}`;
 
 export function fileLine({ kind, path, from, added, removed }: FileReport): string {
   const counts = added === undefined ? "" : `  +${added} -${removed}`;
@@ -62,29 +57,34 @@ export function fileLine({ kind, path, from, added, removed }: FileReport): stri
 
 export const folderLine = (path: string): string => `  ${"new folder".padEnd(11)} ${path}/`;
 
-function findingLine({ verdict, permission, path, reason, rule }: Finding): string {
+export function findingLine({ verdict, permission, path, reason, rule }: Finding): string {
   return `${verdict}: ${permission} ${path}: ${reason} [${rule}]`;
 }
 
-export function findingLines(findings: readonly Finding[], all = false): string[] {
-  if (all) return findings.map(findingLine);
+export function findingLines(findings: readonly Finding[]): string[] {
   const rest = findings.length - MOST_FINDINGS;
   return [...findings.slice(0, MOST_FINDINGS).map(findingLine), ...(rest > 0 ? [`and ${rest} more`] : [])];
 }
 
-/** A diff's lines, without the CR of a CRLF file, which would only show as an escape. */
-export const diffLines = (diff: string): string[] => diff.split(/\r?\n/).slice(0, -1);
+/** A diff's lines. A CR would show as an escape, so it is dropped from hunks in which every line has one. */
+export function diffLines(diff: string): string[] {
+  const parts = diff.split(/(?<=\n)(?=@@ |diff )/);
+  const plain = parts.map((part) =>
+    /\n[-+ ](?:[^\n]*[^\r\n])?\n(?!\\)/.test(part) ? part : part.replaceAll("\r\n", "\n"),
+  );
+  return plain.join("").split("\n").slice(0, -1);
+}
 
 function problemLines(problems: readonly Problem[]): string[] {
-  const lines = problems.slice(0, MOST_PROBLEMS).flatMap((problem, index) => {
+  const lines = problems.slice(0, MOST_DESCRIBED).flatMap((problem, index) => {
     const { code, message, line, column, evidence = [], help } = problem;
     const place = line === undefined ? "" : ` (patch line ${line}${column === undefined ? "" : `, column ${column}`})`;
     // Advice that the next problem repeats is given once.
     const advice =
-      help === undefined || (index + 1 < MOST_PROBLEMS && problems[index + 1]?.help === help) ? [] : [`help: ${help}`];
+      help === undefined || (index + 1 < MOST_DESCRIBED && problems[index + 1]?.help === help) ? [] : [`help: ${help}`];
     return [`error[${code}]: ${message}${place}`, ...evidence.map((text) => `  ${text}`), ...advice];
   });
-  const rest = problems.slice(MOST_PROBLEMS);
+  const rest = problems.slice(MOST_DESCRIBED);
   const places = rest.map(({ line, path }) => (line === undefined ? (path ?? "?") : `patch line ${line}`));
   return rest.length > 0 ? [...lines, `and ${plural(rest.length, "more problem")}: ${listOf(places, 40)}`] : lines;
 }

@@ -9,7 +9,7 @@ import { EMPTY_OUTCOME, type Outcome } from "../report/outcome.js";
 import { History, type HistoryEntry } from "./history.js";
 import type { ApplyOptions, WorkspaceOptions } from "./options.js";
 import { type Job, outcomeOfError, runPipeline } from "./pipeline.js";
-import { openWorkspace } from "./workspace.js";
+import { locate, openWorkspace } from "./workspace.js";
 
 /** A patch as text, as the bytes of that text, or parsed; or edits that become one. */
 export type PatchInput = string | Uint8Array | Patch | readonly Edit[];
@@ -19,9 +19,12 @@ const isEdits = (input: PatchInput): input is readonly Edit[] => Array.isArray(i
 export function draftOf(input: PatchInput): Job["draft"] {
   // Edits are built anew for every draft, so that one which loses a race applies to what the winner wrote.
   if (isEdits(input)) return async (workspace) => (await import("../plan/edits.js")).draftEdits(input, workspace);
-  let patch = typeof input === "string" || input instanceof Uint8Array ? undefined : input;
-  return (workspace) => {
-    patch ??= unwrap(parsePatch(input as string | Uint8Array, workspace));
+  let patch: Patch | undefined;
+  return async (workspace) => {
+    patch ??=
+      typeof input === "string" || input instanceof Uint8Array
+        ? unwrap(parsePatch(input, workspace))
+        : (await import("../patch/check.js")).checkPatch(input);
     return draftPatch(patch, workspace);
   };
 }
@@ -52,10 +55,10 @@ export async function buildPatch(edits: readonly Edit[], options: WorkspaceOptio
 /** Takes back the workspace's last recorded patch, or the one with this `id`, unless that would discard a later edit. */
 export function undo(options: ApplyOptions & { readonly id?: string | undefined } = {}): Promise<Outcome> {
   const history = new History();
-  let id = options.id;
+  let id: string | undefined;
   const job: Job = {
     draft(workspace) {
-      const entry = history.find(workspace.cwd, id);
+      const entry = history.find(workspace.cwd, id ?? options.id);
       id = entry.id;
       return draftInverse(entry.inverse, workspace);
     },
@@ -64,21 +67,20 @@ export function undo(options: ApplyOptions & { readonly id?: string | undefined 
       return {};
     },
   };
-  // Undo must be able to restore a file that was broken before.
-  return runPipeline(job, { ...options, syntaxGate: false });
+  return runPipeline(job, options);
 }
 
 /** The workspace's recorded patches, newest first. Throws `PatchError` if it is not a folder. */
 export async function listHistory(options: WorkspaceOptions = {}): Promise<HistoryEntry[]> {
-  return new History().list((await openWorkspace(options)).cwd);
+  return new History().list((await locate(options)).cwd);
 }
 
 /** Rolls back every interrupted patch in the workspace and its other roots. The notes say what was done. */
 export async function recover(options: WorkspaceOptions & Pick<ApplyOptions, "signal"> = {}): Promise<Outcome> {
   try {
-    const { fs, ruleset } = await openWorkspace(options);
+    const { fs, roots } = await locate(options);
     const recovery = new Recovery({ fs, signal: options.signal });
-    await recovery.recoverTree(ruleset.roots);
+    await recovery.recoverTree(roots);
     return { status: "applied", ...EMPTY_OUTCOME, notes: recovery.notes };
   } catch (error) {
     return outcomeOfError(error);

@@ -24,7 +24,7 @@ export function shownFindings({ cwd }: Plan, { findings }: Verdict, only?: Decis
 async function previewOf(plan: Plan, workspace: Workspace, reader: "model" | "person"): Promise<Preview> {
   const { preview } = await import("../report/preview.js");
   const mayShow = ({ path, via, before, shared }: Change) =>
-    reader === "person" || !before || (!shared && workspace.mayQuote(path, via));
+    reader === "person" || (!before && !plan.restores) || (!shared && workspace.mayQuote(path, via));
   return preview(plan, workspace.codec, mayShow);
 }
 
@@ -55,6 +55,18 @@ export function rejected(plan: Plan, verdict: Verdict): Outcome {
   return { status: "rejected", ...EMPTY_OUTCOME, ...describePlan(plan), findings, problems };
 }
 
+/** A person may never answer, so a cancelled call stops waiting. */
+function unlessCancelled(answer: Answer | Promise<Answer>, signal: ApplyOptions["signal"]): Promise<Answer> {
+  return new Promise((resolve, reject) => {
+    const cancel = () => resolve({ approved: false, reason: "the call was cancelled first" });
+    const target = signal instanceof EventTarget ? signal : undefined;
+    target?.addEventListener("abort", cancel);
+    Promise.resolve(answer)
+      .finally(() => target?.removeEventListener("abort", cancel))
+      .then(resolve, reject);
+  });
+}
+
 export interface Consent {
   readonly plan: Approved;
   /** Stores the grants, if the answer asked for that. */
@@ -66,7 +78,7 @@ export async function ask(
   plan: Plan,
   verdict: Verdict,
   workspace: Workspace,
-  { approver, grants }: ApplyOptions,
+  { approver, grants, signal }: ApplyOptions,
 ): Promise<Consent | Outcome> {
   const id = planId(plan);
   const findings = shownFindings(plan, verdict, "ask");
@@ -75,7 +87,7 @@ export async function ask(
     const rewrite = findings.some(({ rule }) => rule === "overwrite")
       ? 'to replace a file on purpose, put "*** Delete File: PATH" before the Add or Move; otherwise '
       : "";
-    const help = `${rewrite}ask the user, who can allow exactly this plan with: patchgate --approve ${id}`;
+    const help = `${rewrite}ask the user, who can allow exactly this plan by piping the same patch to: patchgate --approve ${id}`;
     const problems: Problem[] = [
       { code: "needs-approval", message: "this patch needs approval", evidence: findingLines(findings), help },
     ];
@@ -97,7 +109,7 @@ export async function ask(
   };
   let answer: Answer;
   try {
-    answer = await approver(request);
+    answer = await unlessCancelled(approver(request), signal);
   } catch (error) {
     answer = { approved: false, reason: `the approver failed: ${failureOf(error).problems[0]?.message}` };
   }

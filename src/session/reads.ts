@@ -13,12 +13,12 @@ export class Reads {
     this.known.set(path, fingerprint(content));
   }
 
-  /** An edit carries its own evidence, its context. Dropping a whole file does not, so that needs the read to be current. */
+  /** An edit carries its own evidence, its context. Dropping a whole file or trusting a line number needs a current read. */
   problems({ cwd, changes }: Plan, { ruleset }: Workspace): Problem[] {
     const strict = settingsOf(ruleset).level === "strict";
-    return changes.flatMap(({ path: canonical, before, fate }): Problem[] => {
+    return changes.flatMap(({ path: canonical, before, fate, byNumber }): Problem[] => {
       const known = this.known.get(canonical);
-      const matters = strict || (known !== undefined && (fate === "deleted" || fate === "overwritten"));
+      const matters = strict || (known !== undefined && (fate === "deleted" || fate === "overwritten" || byNumber));
       if (before?.kind !== "file" || !matters || known === fingerprint(before)) return [];
       const path = shownPath(cwd, canonical);
       const message =

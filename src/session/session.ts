@@ -7,20 +7,23 @@ import { PatchError } from "../problem.js";
 import type { FileReport, Outcome } from "../report/outcome.js";
 import { BOM, textOf } from "../text/encoding.js";
 import { draftOf, type PatchInput } from "./apply.js";
+import { CALL_OPTIONS, statedOptions } from "./check-options.js";
 import type { CheckerPool } from "./checks/pool.js";
 import { grantsInMemory } from "./grants.js";
 import { History } from "./history.js";
 import { NetChanges } from "./net-changes.js";
 import type { ApplyOptions, CallOptions, WorkspaceOptions } from "./options.js";
-import { type Job, runPipeline } from "./pipeline.js";
+import { type Job, outcomeOfError, runPipeline } from "./pipeline.js";
 import { Queue } from "./queue.js";
 import { Reads } from "./reads.js";
-import { openWorkspace } from "./workspace.js";
+import { OPTIONS, openWorkspace } from "./workspace.js";
 
 export interface SessionOptions extends WorkspaceOptions {
   /** False where the agent's reads cannot be seen. The strict level then asks for approval instead of for a read. */
   readonly tracksReads?: boolean | undefined;
 }
+
+export type SessionCall = CallOptions & Pick<WorkspaceOptions, "approver">;
 
 export type FileEvent =
   | { readonly type: "added" | "changed" | "deleted"; readonly path: string }
@@ -34,23 +37,38 @@ export class Session {
   private readonly done: { inverse: Inverse | undefined; historyId: string | undefined }[] = [];
   private readonly listeners = new Set<(event: FileEvent) => unknown>();
   private readonly queue = new Queue();
+  private asking = false;
   private checkers: CheckerPool | undefined;
 
   constructor(options: SessionOptions) {
-    const cwd = options.fs ? options.cwd : resolve(options.cwd ?? ".");
-    this.options = { ...options, cwd, grants: options.grants ?? grantsInMemory() };
+    const { fs, cwd, grants = grantsInMemory() } = statedOptions(options, OPTIONS);
+    this.options = { ...options, cwd: fs ? cwd : resolve(cwd ?? "."), grants };
   }
 
-  apply(patch: PatchInput, options: CallOptions = {}): Promise<Outcome> {
+  apply(patch: PatchInput, options: SessionCall = {}): Promise<Outcome> {
     return this.change(draftOf(patch), options);
   }
 
   /** Takes back this session's last patch. Call it again for the one before. */
-  undo(options: CallOptions = {}): Promise<Outcome> {
+  undo(options: SessionCall = {}): Promise<Outcome> {
     const job: Job = {
-      draft: (workspace) => {
-        const { inverse } = this.done.at(-1) ?? {};
-        if (inverse) return draftInverse(inverse, workspace);
+      draft: async (workspace) => {
+        const { inverse, historyId } = this.done.at(-1) ?? {};
+        if (inverse) {
+          const draft = await draftInverse(inverse, workspace);
+          // `patchgate undo` has taken it back already, so it must not block the patches before it.
+          if (!draft.result.ok && historyId && !new History().list(workspace.cwd).some(({ id }) => id === historyId)) {
+            this.done.pop();
+            const message =
+              "the last patch is no longer on record, and its files have changed; it may have been undone";
+            throw new PatchError({
+              code: "nothing-to-undo",
+              message,
+              help: "undo again to take back the one before it",
+            });
+          }
+          return draft;
+        }
         const message =
           this.done.length > 0
             ? "the last patch dropped a file too large to keep"
@@ -66,13 +84,12 @@ export class Session {
         return {};
       },
     };
-    // What was there may come back, even if it was broken.
-    return this.run(job, { ...options, syntaxGate: false });
+    return this.run(job, options);
   }
 
   /** Returns a file's text, and records that the agent has seen it. It applies no policy. Throws if there is no such file. */
   read(path: string): Promise<string> {
-    return this.queue.add(async () => {
+    return this.look(async () => {
       const { fs, cwd, limits, codec } = await openWorkspace(this.options);
       const canonical = await realPath(fs, resolve(cwd, path));
       const entry = await fs.stat(canonical);
@@ -89,7 +106,7 @@ export class Session {
 
   /** The net effect of all its patches inside the workspace, as a diff that `git apply` takes. It hides nothing. */
   diff(): Promise<string> {
-    return this.queue.add(async () =>
+    return this.look(async () =>
       this.net
         .pairs()
         .map((await import("../report/git-diff.js")).gitDiff)
@@ -108,7 +125,7 @@ export class Session {
     return this.queue.add(async () => this.checkers?.close());
   }
 
-  private change(draft: Job["draft"], options: CallOptions): Promise<Outcome> {
+  private change(draft: Job["draft"], options: SessionCall): Promise<Outcome> {
     const job: Job = {
       draft,
       staleReads:
@@ -129,13 +146,39 @@ export class Session {
     this.net.follow(plan);
   }
 
-  private run(job: Job, options: ApplyOptions): Promise<Outcome> {
+  private run(job: Job, options: SessionCall): Promise<Outcome> {
     const checkerPool = async () => (this.checkers ??= new (await import("./checks/pool.js")).CheckerPool());
     return this.queue.add(async () => {
-      const outcome = await runPipeline({ ...job, checkerPool }, { ...this.options, ...options });
+      const outcome = await this.optionsFor(options).then(
+        (all) => runPipeline({ ...job, checkerPool }, all),
+        outcomeOfError,
+      );
       if (outcome.status === "applied") for (const file of outcome.files) this.emit(eventFor(file));
       return outcome;
     });
+  }
+
+  /** A call cannot replace the session's policy or workspace. */
+  private async optionsFor(call: SessionCall): Promise<ApplyOptions> {
+    const options = { ...this.options, ...statedOptions(call, { ...CALL_OPTIONS, approver: "function" }) };
+    const { approver } = options;
+    if (typeof approver !== "function") return options;
+    return {
+      ...options,
+      approver: async (request) => {
+        this.asking = true;
+        try {
+          return await approver(request);
+        } finally {
+          this.asking = false;
+        }
+      },
+    };
+  }
+
+  /** An approver may look at the session, whose queue is waiting for that very approver. */
+  private look<T>(work: () => Promise<T>): Promise<T> {
+    return this.asking ? work() : this.queue.add(work);
   }
 
   private emit(event: FileEvent): void {

@@ -5,11 +5,11 @@ import { Recovery } from "../commit/recover.js";
 import { disk } from "../fs/disk.js";
 import type { Patch } from "../patch/patch.js";
 import type { Plan } from "../plan/plan.js";
-import { draftPatch } from "../plan/planner.js";
-import type { Approved } from "../policy/approval.js";
+import { type Approved, isApproved } from "../policy/approval.js";
 import type { Ruleset } from "../policy/policy.js";
-import { failureOf, type Note, type Result, succeed } from "../problem.js";
+import { fail, failureOf, type Note, type Result, succeed } from "../problem.js";
 import { describePlan, type FileReport } from "../report/outcome.js";
+import { draftOf } from "./apply.js";
 import type { ApplyOptions, WorkspaceOptions } from "./options.js";
 import { hasWork, lockFolders } from "./pipeline.js";
 import { openWorkspace } from "./workspace.js";
@@ -21,7 +21,9 @@ export interface Receipt {
 
 /** Checks a patch against the files, and writes nothing. */
 export function planPatch(patch: Patch, options: WorkspaceOptions = {}): Promise<Result<Plan>> {
-  return openWorkspace(options).then(async (workspace) => (await draftPatch(patch, workspace)).result, failureOf);
+  return openWorkspace(options)
+    .then(draftOf(patch))
+    .then(({ result }) => result, failureOf);
 }
 
 /** Gathers the roots and policies that `assess` judges by. */
@@ -34,6 +36,8 @@ export async function commit(
   plan: Approved,
   { fs = disk, signal }: Pick<ApplyOptions, "fs" | "signal"> = {},
 ): Promise<Result<Receipt>> {
+  if (!isApproved(plan))
+    return fail({ code: "needs-approval", message: "only a plan that `approve` returned can be committed" });
   const recovery = new Recovery({ fs, signal });
   try {
     const lease = await lockFolders(recovery, { fs }, foldersToLock(plan));

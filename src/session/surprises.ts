@@ -21,6 +21,9 @@ export function surprises(plan: Plan, ruleset: Ruleset): Note[] {
   }
   const same = plan.unchanged.filter((change) => change.before).map((change) => shownPath(plan.cwd, change.path));
   if (same.length > 0)
-    notes.push({ code: "unchanged", message: `nothing changed in ${listOf(same)}: the result was already there` });
+    notes.push({
+      code: "unchanged",
+      message: `nothing changed in ${listOf(same)}: it already reads as the patch would leave it`,
+    });
   return notes;
 }

@@ -110,3 +110,11 @@ test("commands come from flags and --policy, and never from the workspace's patc
   expect(run({ "../team.json": policy }, ["--policy", "../team.json"]).ran).toBe(true);
   expect(run({}, ["--checker", JSON.stringify(checkers[0])]).ran).toBe(true);
 });
+
+test("a located error does not hide a fatal one, nor quote a secret that it names", async () => {
+  const output = "a.txt:1: cannot parse .env near KEY=hunter2\nFATAL: the rest was not checked";
+  const command = script(`console.log(${JSON.stringify(output)}); process.exit(1)`);
+  const text = formatOutcome(await checkWith({ command }, workspace({ ".env": "KEY=hunter2\n" })));
+  expect(text).toContain("FATAL");
+  expect(text).not.toContain("hunter2");
+});

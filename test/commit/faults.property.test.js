@@ -1,11 +1,9 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { applyPatch, undo } from "../../src/index.js";
+import { property } from "../support/fuzz.js";
 import { checkCrashes, checkFailures, PowerLossFileSystem } from "../support/power-loss.js";
 import { add, envelope, move, remove } from "../support/workspace.js";
-
-const numRuns = Number(process.env.FUZZ_RUNS ?? 10);
-const seed = Number(process.env.FUZZ_SEED ?? 1);
 
 const TREE = {
   "/ws/a": "a\n",
@@ -33,32 +31,33 @@ const scenario = fc.record({
   coinSeed: fc.nat(),
 });
 
-test("a fault at any step leaves all or nothing", { timeout: 60_000 + numRuns * 2000 }, () =>
-  fc.assert(
-    fc.asyncProperty(scenario, async ({ sections, traits, stays, coinSeed }) => {
-      const start = new PowerLossFileSystem(TREE, traits);
-      const options = { cwd: "/ws", yes: true };
-      // Sections that do not fit are dropped, so that nearly every run has a plan to commit.
-      const fitting = [];
-      for (const next of sections) {
-        const { status } = await applyPatch(envelope(...fitting, next), { ...options, fs: start.fork() });
-        if (status === "applied") fitting.push(next);
-      }
-      const patch = envelope(...fitting);
-      const fs = start.fork();
-      const { files, historyId: id } = await applyPatch(patch, { ...options, fs, history: true });
-      fc.pre(files.length > 0);
+// One run is hundreds of crashes and failures, so it gets fewer.
+property(
+  "a fault at any step leaves all or nothing",
+  [scenario],
+  async ({ sections, traits, stays, coinSeed }) => {
+    const start = new PowerLossFileSystem(TREE, traits);
+    const options = { cwd: "/ws", yes: true };
+    // Sections that do not fit are dropped, so that nearly every run has a plan to commit.
+    const fitting = [];
+    for (const next of sections) {
+      const { status } = await applyPatch(envelope(...fitting, next), { ...options, fs: start.fork() });
+      if (status === "applied") fitting.push(next);
+    }
+    const patch = envelope(...fitting);
+    const fs = start.fork();
+    const { files, historyId: id } = await applyPatch(patch, { ...options, fs, history: true });
+    fc.pre(files.length > 0);
 
-      const apply = (storage) => applyPatch(patch, { ...options, fs: storage });
-      await checkCrashes(start, apply, { seed: coinSeed });
-      await checkFailures(start, apply, { stays });
-      await checkCrashes(fs, (storage) => undo({ ...options, fs: storage, id }), { seed: coinSeed });
+    const apply = (storage) => applyPatch(patch, { ...options, fs: storage });
+    await checkCrashes(start, apply, { seed: coinSeed });
+    await checkFailures(start, apply, { stays });
+    await checkCrashes(fs, (storage) => undo({ ...options, fs: storage, id }), { seed: coinSeed });
 
-      const again = start.fork();
-      await applyPatch(patch, { ...options, fs: again, history: true });
-      await undo({ ...options, fs: again });
-      expect(again.tree()).toEqual(start.tree());
-    }),
-    { numRuns, seed },
-  ),
+    const again = start.fork();
+    await applyPatch(patch, { ...options, fs: again, history: true });
+    await undo({ ...options, fs: again });
+    expect(again.tree()).toEqual(start.tree());
+  },
+  0.025,
 );

@@ -60,7 +60,7 @@ describe("after a crash", () => {
     expect(read(cwd, "one/a")).toBe("A\n");
     expect(cli(cwd, ["recover"]).stdout).toContain("rolled back");
     expect(treeOf(cwd)).toEqual(TREE);
-    expect(cli(cwd, ["recover"]).stdout).toBe("Nothing to recover.\n");
+    expect(cli(cwd, ["recover"]).stdout).toBe("No file needed changing.\n");
   });
 
   test.each(["one", "two", "."])("the next run, from %s, recovers every folder first", async (from) => {

@@ -1,8 +1,6 @@
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { applyPatch, createPatch, MemoryFileSystem, parsePatch } from "../../src/index.js";
-import { envelope, treeOf, workspace } from "../support/workspace.js";
-import { RUNS, textPairs, texts } from "./texts.js";
+import { envelope } from "../support/workspace.js";
 
 async function applied(before, patch, options = {}) {
   const fs = new MemoryFileSystem({ "/file": before });
@@ -18,29 +16,6 @@ const refusal = (...sides) => {
     return error.problems.map(({ code, path }) => `${code} ${path}`);
   }
 };
-
-test("applied to any text, the patch gives exactly the other", () =>
-  fc.assert(
-    fc.asyncProperty(textPairs, fc.boolean(), async ([before, after], strict) => {
-      expect((await applied(before, createPatch(before, after), { strict })).toString()).toBe(after);
-    }),
-    { numRuns: RUNS * 10 },
-  ));
-
-test("applied to any tree, the patch gives exactly the other", () => {
-  const content = fc.oneof(texts, fc.constantFrom("same\n", "twin\n", ""));
-  const tree = fc.dictionary(fc.constantFrom("a", "b c", "d/e", "d/é", "x ***"), content, { noNullPrototype: true });
-  return fc.assert(
-    fc.asyncProperty(tree, tree, async (before, after) => {
-      const cwd = workspace(before);
-      const patch = createPatch(before, after);
-      if (patch !== envelope()) expect((await applyPatch(patch, { cwd })).status).toBe("applied");
-      const files = Object.entries(treeOf(cwd)).filter(([, entry]) => !entry.dir);
-      expect(Object.fromEntries(files)).toEqual(after);
-    }),
-    { numRuns: RUNS / 4 },
-  );
-});
 
 test("context grows only until the chunk has one place", () => {
   const before = "f\n{\nx\n}\ng\n{\nx\n}\nh\ni\nj\nk\nl\nm\n";

@@ -188,5 +188,11 @@ test("no outcome tells anything of a file that needs approval", async () => {
   const [missing, ...others] = await Promise.all([replace("B", ""), replace("A", ""), insert(9, "x")].map(outcomeOf));
   expect(others).toEqual([missing, missing]);
   expect((await outcomeOf(blocks(block("KEY=hunter\n", "")))).status).toBe("refused");
-  for (const edit of [insert(2, "B=2"), replace("KEY", "KEY")]) expect((await outcomeOf(edit)).status).toBe("ask");
+  expect(await outcomeOf(replace("KEY", "KEY"))).toEqual(missing);
+  for (const edit of [insert(2, "B=2"), replace("KEY=hunter2", "KEY=hunter2")])
+    expect((await outcomeOf(edit)).status).toBe("ask");
+});
+
+test.each(["Now create b.py", "Next:"])("the prose %j above a block does not become a file's name", async (prose) => {
+  expect((await run({}, [blocks(`${prose}\n${block("", "x\n")}`)])).status).toBe("refused");
 });

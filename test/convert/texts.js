@@ -1,6 +1,6 @@
 import fc from "fast-check";
 
-export const RUNS = Number(process.env.RUNS ?? 100);
+export const RUNS = 100;
 
 const awkward = fc.constantFrom(
   ...["", " ", "a", "a ", "\ta", "}", "é", "e\u0301", "\uFEFF", "\uFEFFa", "\uFFFF", "\u2028", "\u00a0"],

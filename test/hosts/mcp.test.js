@@ -83,7 +83,7 @@ test("only an accepted form that says yes approves", async () => {
   expect(treeOf(cwd)).toEqual(FILES);
 });
 
-test("undo takes back its own patches first and then the history's, and asks like a patch", async () => {
+test("undo takes back its own patches and no others, and asks like a patch", async () => {
   const cwd = workspace(FILES);
   let asks = 0;
   const { apply, undo } = await connect(cwd, { onAsk: () => ++asks && YES });
@@ -92,9 +92,16 @@ test("undo takes back its own patches first and then the history's, and asks lik
   expect((await undo({ dryRun: true })).structuredContent.status).toBe("previewed");
   await undo();
   expect([asks, treeOf(cwd)]).toEqual([2, { ...FILES, "a.txt": "two\n" }]);
-  await undo();
-  expect(treeOf(cwd)).toEqual(FILES);
   expect(codeOf(await undo())).toBe("nothing-to-undo");
+});
+
+test("a server that has made no patch asks before it undoes the history's last", async () => {
+  const cwd = workspace(FILES);
+  cli(cwd, [], patchOf(EDIT));
+  let asks = 0;
+  const { undo } = await connect(cwd, { onAsk: () => ++asks && YES });
+  await undo();
+  expect([asks, treeOf(cwd)]).toEqual([1, FILES]);
 });
 
 test("--yes answers asks, and with --no-history undo reaches only the server's own patches", async () => {

@@ -70,6 +70,17 @@ describe.skipIf(spawnSync("tmux", ["-V"]).error)("on a terminal, with the patch 
     expect(run.screen("-e")).not.toContain("\x1b");
   });
 
+  test("a yes that was typed before the question does not answer it", async () => {
+    const run = terminal(`while [ ! -e ../go ]; do sleep 0.05; done; node ${CLI} < ../patch`);
+    run.type("y", "Enter");
+    await run.shows("y\n");
+    fs.writeFileSync(join(run.cwd, "../go"), "");
+    await run.shows("Apply?");
+    run.type("n", "Enter");
+    await run.shows("exit 4");
+    expect(run.env()).toBe("MODE=dev\n");
+  });
+
   test("apply_patch never prompts", async () => {
     await terminal(`node ${join(PROJECT, "dist/apply-patch.js")} < ../patch`).shows("exit 3");
   });

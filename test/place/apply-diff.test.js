@@ -1,6 +1,8 @@
 import { applyDiff as sdkApplyDiff } from "@openai/agents-core";
 import { expect, test } from "vitest";
-import { applyDiff, PatchError } from "../../src/index.js";
+import { applyDiff, applyPatch, PatchError } from "../../src/index.js";
+import { memoryWorkspace } from "../support/fuzz.js";
+import { envelope } from "../support/workspace.js";
 
 test.each([
   ["a\nb\nc\n", "@@\n a\n-b\n+B\n"],
@@ -30,4 +32,13 @@ test("a long run of equal context in a long run of equal lines is placed, and a 
   expect(applyDiff(text, `@@\n${context}-last\n+end\n`)).toBe(text.replace("last", "end"));
   expect(() => applyDiff(text, `@@\n${context}-lost\n+end\n`)).toThrow(/does not match/);
   expect(() => applyDiff(text, `@@\n${context}-same\n+end\n`)).toThrow(/and 99492 more/);
+});
+
+test.each([
+  ["def a():\n  go()\n  go()\n", "@@ def a():\n-  go()\n+  stop()\n", "first-match"],
+  ["def a():\n  go()\ndef a():\n  go()\n", "@@\n def a():\n@@\n-  go()\n+  stop()\n", "first-match"],
+  ["a\nb\n", "@@\n a\n b\n", "unchanged"],
+])("on %j, the author of %j is told %s", async (text, chunks, code) => {
+  const { status, notes } = await applyPatch(envelope("*** Update File: f\n", chunks), memoryWorkspace({ f: text }));
+  expect([status, notes[0].code]).toEqual(["applied", code]);
 });

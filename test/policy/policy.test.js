@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { applyPatch, formatOutcome } from "../../src/index.js";
+import { formatRequest } from "../../src/report/request.js";
 import { CWD, filesIn, memoryWorkspace } from "../support/fuzz.js";
 import { add, envelope, move, remove, update } from "../support/workspace.js";
 
@@ -175,4 +176,63 @@ describe("an approver", () => {
     expect(formatOutcome(outcome)).toContain(reason);
     expect(filesIn(options.fs, CWD)).toEqual({ a: "1\n" });
   });
+});
+
+test.each([
+  ["app/(admin)/**", "app/(admin)/a.ts"],
+  ["app/[id]/**", "app/[id]/a.ts"],
+  ["/dist", "dist/a"],
+  [".", "new"],
+  ["./", "new"],
+  ["x/../dist/", "dist/a"],
+])("the reject rule %s covers %s", async (glob, path) => {
+  expect((await run(add(path, "x"), { policy: rule("reject", glob) })).status).toBe("rejected");
+});
+
+test.each([
+  ["from inside its folder", { ".claude/settings.json": "{}" }, ".claude", "settings.json"],
+  ["by the file that patchgate.json links to", { "cfg/p": "{}", "patchgate.json": { symlink: "cfg/p" } }, ".", "cfg/p"],
+  ["by the file that .env links to", { "cfg/p": "A=1", ".env": { symlink: "cfg/p" } }, ".", "cfg/p"],
+])("a guard is not passed %s", async (_, tree, folder, path) => {
+  expect((await run(remove(path), { cwd: `${CWD}/${folder}` }, tree)).status).toBe("ask");
+});
+
+test("a worktree of Codex's is an ordinary workspace", async () => {
+  const tree = { ".codex/worktrees/1/app/a": "1\n" };
+  expect((await run(remove("a"), { cwd: `${CWD}/.codex/worktrees/1/app` }, tree)).status).toBe("applied");
+});
+
+test("a policy that links to credentials is not quoted", async () => {
+  const tree = { "credentials.json": '{"level":"hunter2"}', "patchgate.json": { symlink: "credentials.json" } };
+  expect(JSON.stringify(await run(remove("a"), {}, tree))).not.toContain("hunter2");
+});
+
+test("a secret cannot be spelled out from guesses at the start of a line", async () => {
+  const guesses = (start) => [
+    envelope(`*** Update File: src/.env\n@@ ${start}\n+x\n`),
+    [{ kind: "str_replace", path: "src/.env", oldText: start, newText: "x" }],
+  ];
+  const statuses = (start) =>
+    Promise.all(
+      guesses(start).map(async (it) => (await applyPatch(it, { ...memoryWorkspace(TREE), dryRun: true })).status),
+    );
+  expect(await statuses("KEY=h")).toEqual(await statuses("KEY=x"));
+  expect(await statuses("KEY=hunter2")).toEqual(["previewed", "previewed"]);
+});
+
+test("the person is shown every reason, a binary file that is lost, and a change of line endings", async () => {
+  const names = Array.from({ length: 40 }, (_, index) => `f${index}`);
+  const tree = { ...Object.fromEntries(names.map((name) => [name, "old\n"])), blob: "one\n\0two\n" };
+  let text;
+  const approver = (request) => {
+    text = formatRequest(request, { colour: false, diffLines: 20 });
+    return false;
+  };
+  const crlf = `${update("a", "1", "1")}\\ Ends with CRLF\n`;
+  await run(
+    [add("blob", "x"), crlf, ...names.map((name) => add(name, "x")), add("z/.mcp.json", "{}")],
+    { approver },
+    tree,
+  );
+  for (const part of ["ask: create z/.mcp.json", "Binary files a/blob", "+1\\u{d}"]) expect(text).toContain(part);
 });

@@ -11,6 +11,8 @@ import {
   loadRuleset,
   parsePatch,
   planPatch,
+  recover,
+  undo,
 } from "../../src/index.js";
 import { CWD, filesIn, memoryWorkspace } from "../support/fuzz.js";
 import { add, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
@@ -174,6 +176,7 @@ test("the stages can be run one by one, and only an approved plan reaches commit
   const options = memoryWorkspace({ a: "1\n" });
   const { value: plan } = await planPatch(parsePatch(envelope(add("a", "2"))).value, options);
   const verdict = assess(plan, (await loadRuleset(options)).value);
+  expect(codes(await commit(plan, options))).toEqual(["needs-approval"]);
   expect(approve(plan, verdict)).toBeUndefined();
   expect(approve(plan, { ...verdict, decision: "reject" }, true)).toBeUndefined();
   expect(await commit(approve(plan, verdict, true), options)).toMatchObject({
@@ -189,4 +192,80 @@ test("the net diff of thousands of small edits stays as small as they are", asyn
   const chunks = numbers.filter((n) => n % 20 === 0).map((n) => `@@\n-line ${n}\n+edited ${n}\n`);
   await session.apply(envelope("*** Update File: a\n", ...chunks));
   expect((await session.diff()).match(/^-line/gm)).toHaveLength(chunks.length);
+});
+
+test("an edit by line number is refused once the file has changed since it was read", async () => {
+  const options = memoryWorkspace({ a: "1\n2\n" });
+  const session = createSession(options);
+  await session.read("a");
+  options.fs.overwrite(`${CWD}/a`, Buffer.from("theirs\n1\n2\n"));
+  expect(codes(await session.apply([{ kind: "delete_lines", path: "a", startLine: 1, endLine: 1 }]))).toEqual([
+    "stale-read",
+  ]);
+});
+
+test("the preview of an undo does not show the secret that it would bring back", async () => {
+  const session = createSession(memoryWorkspace({ ".env": "KEY=hunter2\n" }));
+  await session.apply(envelope(remove(".env")), { yes: true });
+  for (const options of [{}, { dryRun: true }])
+    expect(JSON.stringify(await session.undo(options))).not.toContain("hunter2");
+});
+
+test("a patch that was undone from outside does not block the ones before it", async () => {
+  const cwd = workspace();
+  const session = createSession({ cwd, history: true });
+  for (const name of ["a", "b"]) await session.apply(envelope(add(name, "x")));
+  await undo({ cwd });
+  expect(codes(await session.undo())).toEqual(["nothing-to-undo"]);
+  expect((await session.undo()).status).toBe("applied");
+  expect(treeOf(cwd)).toEqual({});
+});
+
+test("a call cannot drop the session's policy or its dry run", async () => {
+  const session = createSession({ ...memoryWorkspace({}), policy: { readOnly: true } });
+  expect(codes(await session.apply(envelope(add("a", "x")), { policy: {} }))).toEqual(["bad-option"]);
+  expect(codes(await session.apply(envelope(add("a", "x")), { policy: undefined }))).toEqual(["rejected"]);
+  const previewing = createSession({ ...memoryWorkspace({}), dryRun: true });
+  expect((await previewing.apply(envelope(add("a", "x")), { dryRun: undefined })).status).toBe("previewed");
+});
+
+test("an approver may look at the session, and a cancelled call stops waiting for it", async () => {
+  const controller = new AbortController();
+  const session = createSession({
+    ...memoryWorkspace({ a: "1\n" }),
+    async approver() {
+      await session.diff();
+      controller.abort();
+      return new Promise(() => {});
+    },
+  });
+  expect(codes(await session.apply(envelope(add("a", "x")), { signal: controller.signal }))).toEqual(["declined"]);
+});
+
+test.each([[{ dryrun: true }], [{ readOnly: true }], [{ yes: "false" }], [{ cwd: 5 }]])(
+  "the options %j are refused",
+  async (bad) => {
+    const options = memoryWorkspace({});
+    expect(codes(await applyPatch(envelope(add("a", "x")), { ...options, ...bad }))).toEqual(["bad-option"]);
+    expect(filesIn(options.fs, CWD)).toEqual({});
+  },
+);
+
+test.each([
+  [undefined],
+  [{ patch: "text" }],
+  [{ operations: [{ kind: "create", path: "b", content: "" }] }],
+  [{ operations: [{ kind: "add", path: "b", content: ["a"] }] }],
+  [
+    {
+      operations: [{ kind: "update", path: "a", chunks: [{ anchors: [], lines: [{ kind: "added", text: "a\nb" }] }] }],
+    },
+  ],
+])("%j is not a patch", async (input) => {
+  expect(codes(await applyPatch(input, memoryWorkspace({ a: "1\n" })))).toEqual(["not-a-patch"]);
+  expect(codes(await planPatch(input, memoryWorkspace({ a: "1\n" })))).toEqual(["not-a-patch"]);
+});
+
+test("a broken patchgate.json does not stand in the way of recovery", async () => {
+  expect((await recover(memoryWorkspace({ "patchgate.json": "{" }))).status).toBe("applied");
 });

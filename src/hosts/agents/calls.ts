@@ -1,9 +1,10 @@
 // Turns what a model sent into a patch. Nothing else is ever taken from it.
-import * as v from "valibot";
+
 import type { Operation } from "../../patch/patch.js";
 import { parseSection } from "../../patch/section.js";
 import { type Failure, fail, type Result, succeed } from "../../problem.js";
 import { EMPTY_OUTCOME, type Outcome } from "../../report/outcome.js";
+import * as v from "../../valibot.js";
 
 // Strict, because ignoring a key such as "dryRun" would write what the model did not mean to.
 const ARGUMENTS = v.strictObject({ patch: v.string() });

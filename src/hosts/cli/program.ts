@@ -2,15 +2,14 @@ import { resolve } from "node:path";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { APPROVAL_MODES, LEVELS } from "../../policy/policy.js";
 import { PatchError } from "../../problem.js";
-import type { Outcome } from "../../report/outcome.js";
-import { fileLine, formatJson, formatOutcome, noteLine, textOfLines } from "../../report/text.js";
+import { fileLine, formatJson, formatOutcome, textOfLines } from "../../report/text.js";
 import { listHistory, recover, undo } from "../../session/apply.js";
 import { outcomeOfError } from "../../session/pipeline.js";
 import { VERSION } from "../../version.generated.js";
 import type { Action } from "./action.js";
 import { addAgentCommands } from "./agent-commands.js";
 import { addConvertCommands } from "./convert-commands.js";
-import { applyCommand, deferSignals, EXIT_USAGE, exitCodeOf, type Flags, optionsOf, runCommand } from "./run.js";
+import { applyCommand, deferSignals, exitCodeOf, type Flags, optionsOf, runCommand } from "./run.js";
 import { isTerminal, readInput, write } from "./stdio.js";
 
 const EPILOGUE = `
@@ -94,10 +93,12 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     await program.parseAsync(args, { from: "user" });
     return exitCode;
   } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
-    const outcome = outcomeOfError(error);
-    if (program.opts().json) write(1, formatJson(outcome));
-    else write(2, formatOutcome(outcome));
+    const usage = error instanceof CommanderError;
+    if (usage && error.exitCode === 0) return 0;
+    const outcome = outcomeOfError(usage ? new PatchError({ code: "bad-option", message: error.message }) : error);
+    if (args.includes("--json")) write(1, formatJson(outcome));
+    // Commander has printed its own errors.
+    else if (!usage) write(2, formatOutcome(outcome));
     return exitCodeOf(outcome);
   }
 }
@@ -132,9 +133,5 @@ async function historyCommand(flags: Flags): Promise<number> {
 
 function recoverCommand(flags: Flags): Promise<number> {
   if (flags.dryRun) throw new PatchError({ code: "bad-option", message: "recover has no dry run" });
-  const format = (outcome: Outcome): string => {
-    if (outcome.status !== "applied") return formatOutcome(outcome);
-    return textOfLines(outcome.notes.length > 0 ? outcome.notes.map(noteLine) : ["Nothing to recover."]);
-  };
-  return runCommand(flags, recover, { format });
+  return runCommand(flags, recover);
 }

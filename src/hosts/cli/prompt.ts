@@ -21,9 +21,23 @@ export function hasTerminal(): boolean {
   }
 }
 
+/** A line that was typed before the question is no answer to it. */
+function discardTypeAhead(): void {
+  if (process.platform === "win32") return;
+  const fd = fs.openSync(TERMINAL, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+  try {
+    while (fs.readSync(fd, Buffer.alloc(4096)) > 0);
+  } catch {
+    // EAGAIN: nothing more is waiting.
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
 /** Ctrl-C, and the end of input, answer no. */
 export async function askOnTerminal(request: ApprovalRequest): Promise<Answer> {
   const colour = !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  discardTypeAhead();
   const input = new tty.ReadStream(fs.openSync(TERMINAL, "r"));
   const answers = createInterface({ input, terminal: false });
   const stop = () => answers.close();

@@ -67,7 +67,7 @@ export function deferSignals(signal: { aborted: boolean }): void {
 export async function runCommand(
   flags: Flags,
   work: (options: ApplyOptions & { signal: { aborted: boolean } }) => Promise<Outcome>,
-  { mayPrompt = true, format = formatOutcome } = {},
+  { mayPrompt = true } = {},
 ): Promise<number> {
   // An agent may share the person's terminal, but it captures stderr. Nobody would see a question then.
   const attended = await isTerminal(2);
@@ -84,7 +84,7 @@ export async function runCommand(
   });
   display?.clear();
   if (flags.json) write(1, formatJson(outcome));
-  else write(outcome.status === "applied" || outcome.status === "previewed" ? 1 : 2, format(outcome));
+  else write(outcome.status === "applied" || outcome.status === "previewed" ? 1 : 2, formatOutcome(outcome));
   return exitCodeOf(outcome);
 }
 

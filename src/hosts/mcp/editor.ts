@@ -2,34 +2,34 @@ import type { Outcome } from "../../report/outcome.js";
 import { undo } from "../../session/apply.js";
 import type { ApplyOptions, Progress } from "../../session/options.js";
 import { Queue } from "../../session/queue.js";
-import { createSession, type Session } from "../../session/session.js";
+import { createSession, type Session, type SessionCall } from "../../session/session.js";
 
 /** The changes that one server makes, one at a time. */
 export class Editor {
   private readonly session: Session;
   private readonly queue = new Queue();
-  private ownPatches = 0;
+  private hasApplied = false;
   private closing = false;
 
   constructor(private readonly options: ApplyOptions) {
     this.session = createSession({ ...options, tracksReads: false });
   }
 
-  apply(patch: string, call: ApplyOptions): Promise<Outcome> {
+  apply(patch: string, call: SessionCall): Promise<Outcome> {
     return this.enqueue(call, async (options) => {
       const outcome = await this.session.apply(patch, options);
-      if (outcome.status === "applied" && outcome.files.length > 0) this.ownPatches++;
+      this.hasApplied ||= outcome.status === "applied";
       return outcome;
     });
   }
 
-  /** Its own patches come first, so that it never takes another writer's for its last. The history outlives a restart. */
-  undo(call: ApplyOptions): Promise<Outcome> {
-    return this.enqueue(call, async (options) => {
-      if (this.ownPatches === 0 && this.options.history) return undo({ ...this.options, ...options });
-      const outcome = await this.session.undo(options);
-      if (outcome.status === "applied") this.ownPatches--;
-      return outcome;
+  /** Takes back its own patches. A server that has made none turns to the history, where the last may be anyone's, so it asks. */
+  undo(call: SessionCall): Promise<Outcome> {
+    return this.enqueue(call, (options) => {
+      if (this.hasApplied || !this.options.history) return this.session.undo(options);
+      const { policy } = this.options;
+      const rules = [...(policy?.rules ?? []), { verdict: "ask" as const, paths: ["/**"] }];
+      return undo({ ...this.options, ...options, grants: undefined, policy: { ...policy, rules } });
     });
   }
 
@@ -39,7 +39,7 @@ export class Editor {
     return this.queue.add(() => this.session.close());
   }
 
-  private enqueue(call: ApplyOptions, work: (options: ApplyOptions) => Promise<Outcome>): Promise<Outcome> {
+  private enqueue(call: SessionCall, work: (options: SessionCall) => Promise<Outcome>): Promise<Outcome> {
     let writing = false;
     const onProgress = (progress: Progress) => {
       writing ||= progress.stage === "write";

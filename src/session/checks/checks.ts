@@ -19,7 +19,6 @@ type Additions = Pick<Outcome, "diagnostics" | "ungated">;
 /** `kept` is a session's pool. Without one, whatever is started ends with `finish`. */
 export async function openChecks(workspace: Workspace, options: ApplyOptions, kept?: CheckerPool): Promise<Checks> {
   const pool = kept ?? new CheckerPool();
-  // Settings name ready-made checkers, which is the one reason for this layer to reach into hosts/.
   const syntax = options.check || options.syntaxGate ? (await import("../../checkers/syntax.js")).syntaxCheckers() : [];
   const specs = workspace.ruleset.trusted.policy.checkers ?? [];
   const checkers = new Set([...(options.check ? syntax : []), ...requireCheckers(options.checkers ?? [])]);
@@ -66,7 +65,9 @@ export class Checks {
     const files = new PlanFiles(plan, this.context.workspace);
     this.files = files;
     this.baseline = undefined;
-    const results = await Promise.all(this.gates.map((checker) => syntaxGate(checker, files, this.context)));
+    // What was there may come back, even if it was broken.
+    const gates = plan.restores ? [] : this.gates;
+    const results = await Promise.all(gates.map((checker) => syntaxGate(checker, files, this.context)));
     this.ungated = results.flatMap(({ ungated }) => ungated);
     return results.flatMap(({ problems }) => problems);
   }

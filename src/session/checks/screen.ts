@@ -19,15 +19,20 @@ export async function mayQuoteFile(path: string, files: PlanFiles, { fs, mayQuot
 
 /** Text that belongs to no one file may come from any of the patch's files, or from any file that it names. */
 export async function mayQuoteText(text: string, files: PlanFiles, workspace: Workspace): Promise<boolean> {
-  if (![...files.changes.keys()].every((path) => files.mayQuote(path))) return false;
+  return (
+    [...files.changes.keys()].every((path) => files.mayQuote(path)) && !(await namesGuardedFile(text, files, workspace))
+  );
+}
+
+export async function namesGuardedFile(text: string, files: PlanFiles, workspace: Workspace): Promise<boolean> {
   const words = text.match(/[^\s"'`()<>[\]{}:,;=]+/g) ?? [];
   // A name may hold spaces, and end a sentence.
   const phrases = text.split(/[\n"'`:,]/).map((phrase) => phrase.trim());
   for (const name of new Set([...words, ...words.map((word) => word.replace(/\.$/, "")), ...phrases])) {
     const path = resolve(workspace.cwd, name);
-    if ((await mayBeFile(path, workspace)) && !(await mayQuoteFile(path, files, workspace))) return false;
+    if ((await mayBeFile(path, workspace)) && !(await mayQuoteFile(path, files, workspace))) return true;
   }
-  return true;
+  return false;
 }
 
 async function mayBeFile(path: string, { fs }: Workspace): Promise<boolean> {

@@ -7,7 +7,7 @@ import type { CheckerReport, Diagnostics, FileErrors, ReportedError } from "../.
 import type { Workspace } from "../workspace.js";
 import { newErrors } from "./novelty.js";
 import type { RunResult } from "./run.js";
-import { mayQuoteFile, mayQuoteText, WITHHELD } from "./screen.js";
+import { mayQuoteFile, mayQuoteText, namesGuardedFile, WITHHELD } from "./screen.js";
 
 const MOST_ERRORS_A_FILE = 20;
 const MOST_OTHER_FILES = 5;
@@ -87,11 +87,12 @@ async function fileErrors(
   workspace: Workspace,
 ): Promise<FileErrors> {
   const kept = new Set(newFirst(all, ({ isNew }) => isNew).slice(0, MOST_ERRORS_A_FILE));
+  const shown = all.filter((error) => kept.has(error)).sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+  const textOf = (errors: readonly Found[]) => errors.map(({ message }) => message).join("\n");
   const quotable =
     path === workspace.cwd
-      ? await mayQuoteText(all.map(({ message }) => message).join("\n"), files, workspace)
-      : await mayQuoteFile(path, files, workspace);
-  const shown = all.filter((error) => kept.has(error)).sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+      ? await mayQuoteText(textOf(all), files, workspace)
+      : (await mayQuoteFile(path, files, workspace)) && !(await namesGuardedFile(textOf(shown), files, workspace));
   // One line says all that can be said of a file that may not be quoted.
   const errors = quotable ? shown.map(reported) : [...kept].slice(0, 1).map(withheld);
   return {
