@@ -1,7 +1,7 @@
 // What anchors and line numbers make of a chunk's matches.
 import { firstAtLeast, type Lines } from "../text/lines.js";
 import type { Anchors } from "./anchors.js";
-import { depthOf, firstCharacter, nextFilled, opensBlock } from "./blocks.js";
+import { depthOf, nextFilled, opensBlock } from "./blocks.js";
 import { resultAnywhere, resultBetween } from "./retries.js";
 import type { Search } from "./search.js";
 import type { Fit, Miss, Target } from "./target.js";
@@ -76,8 +76,8 @@ export function fitInsertion(scene: Scene, target: Target): Fit | Miss {
 /** Whether lines put straight after the anchor would come between a signature and its body, and so cannot be meant there. */
 function splitsOpening(file: Lines, anchor: number, { lines }: Target): boolean {
   if (!opensBlock(file, anchor)) return false;
-  if (firstCharacter(file, nextFilled(file, anchor)) === "{")
-    return depthOf(file, nextFilled(file, anchor)) <= depthOf(file, anchor);
+  const next = nextFilled(file, anchor);
+  if (depthOf(file, next) <= depthOf(file, anchor)) return !/[,;}]\s*$/.test(file.text(anchor));
   if (/^\s*(?:\w+ )+\w+\(\s*$/.test(file.text(anchor))) return !lines.some(({ text }) => /,\s*(?:$|#|\/\/)/.test(text));
   const first = lines.find(({ text }) => text.trim() !== "")?.text ?? "";
   return /^\s*\w/.test(first) && first.search(/\S/) <= depthOf(file, anchor);

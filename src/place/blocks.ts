@@ -9,7 +9,7 @@ const HEADING = /^(?:\[(?=.*\]\s*$)|#{2,}(?= ))/;
 
 export const depthOf = (file: Lines, line: number): number => file.textStart(line) - file.start(line);
 
-export const firstCharacter = (file: Lines, line: number): string =>
+const firstCharacter = (file: Lines, line: number): string =>
   String.fromCharCode(file.bytes[file.textStart(line)] ?? 0);
 
 export function nextFilled(file: Lines, after: number): number {

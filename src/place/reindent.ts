@@ -94,9 +94,12 @@ function shiftsFor(lines: readonly ChunkLine[], samples: readonly Sample[], unit
         const width = (indent.length - patch.length) * scale + file.length;
         return Number.isInteger(width) && width >= 0 ? " ".repeat(width) : undefined;
       };
-      // Half of the file's step is not one indent, so a chunk that is off by that, in such steps, has its own width.
+      // Two spaces are not one indent of a file in fours, so such a chunk is in twos rather than shallow.
       const halved =
-        (file.length - patch.length) % unit !== 0 && smallestStep(written.map(({ length }) => length)) < unit;
+        unit === 4 &&
+        patch.length % 4 === 2 &&
+        file.length === 2 * patch.length &&
+        smallestStep(written.map(({ length }) => length)) === 2;
       if (scale === 2 && halved) shifts.unshift(scaled);
       else shifts.push(scaled);
     }
