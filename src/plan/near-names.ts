@@ -2,6 +2,8 @@ import { basename, dirname, parse } from "node:path";
 import { childOf } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
 
+/** Hints cost folder listings, so only the first few of a patch get them. */
+const MOST_HINTS = 20;
 const MOST_ENTRIES_SEARCHED = 20_000;
 const NOT_SEARCHED = /^(\..*|node_modules|vendor|target|dist|build|venv|__pycache__)$/;
 
@@ -31,6 +33,7 @@ async function namesIn(reader: FileReader, folder: string): Promise<readonly str
 /** Suggests existing paths for ones that are missing or about to be made. Each folder is listed once. */
 export class NearNames {
   private readonly listings = new Map<string, Promise<readonly string[]>>();
+  private hints = 0;
   private workspace: Promise<Map<string, string[]>> | undefined;
 
   constructor(
@@ -39,6 +42,7 @@ export class NearNames {
   ) {}
 
   async folderLike(path: string): Promise<string | undefined> {
+    if (++this.hints > MOST_HINTS) return undefined;
     const wanted = basename(path);
     const name = (await this.list(dirname(path))).find((candidate) => isNearMiss(candidate, wanted));
     const found = name && childOf(dirname(path), name);
@@ -47,6 +51,7 @@ export class NearNames {
 
   /** Its neighbours with a similar name or another extension, then its namesakes elsewhere in the workspace. */
   async filesLike(path: string): Promise<string[]> {
+    if (++this.hints > MOST_HINTS) return [];
     const { base, name: stem, dir } = parse(path);
     const beside = (await this.list(dir)).filter((name) => isNearMiss(name, base) || parse(name).name === stem);
     this.workspace ??= this.indexWorkspace();

@@ -1,3 +1,4 @@
+import type { UpdateFile } from "../patch/patch.js";
 import type { Tolerance } from "../place/tolerance.js";
 import type { Landing } from "../place/update.js";
 import type { Note } from "../problem.js";
@@ -12,7 +13,11 @@ const FORGIVEN: Readonly<Record<Tolerance, string | undefined>> = {
 };
 
 /** One note for each kind of surprise in a file, however many chunks had it. */
-export function landingNotes(path: string, landings: readonly Landing[]): Note[] {
+export function updateNotes({ path, chunks, moveTo }: UpdateFile, landings: readonly Landing[]): Note[] {
+  const onlyContext = chunks.every(({ lines }) => lines.every(({ kind }) => kind === "context"));
+  if (onlyContext && landings.length > 0 && moveTo === undefined) {
+    return [{ code: "unchanged", path, message: `the Update of ${path} has no line that starts with "+" or "-"` }];
+  }
   const groups = new Map<string, { code: Note["code"]; members: Landing[] }>();
   const group = (code: Note["code"], what: string, landing: Landing) => {
     if (!groups.get(what)?.members.push(landing)) groups.set(what, { code, members: [landing] });
@@ -26,10 +31,10 @@ export function landingNotes(path: string, landings: readonly Landing[]): Note[]
     if (landing.reordered) group("reordered", "came out of order, and took the only match", landing);
   }
   return [...groups].map(([what, { code, members }]) => {
-    const chunks = listOf(
+    const which = listOf(
       members.map(({ chunk, line }) => `${chunk} (line ${line})`),
       4,
     );
-    return { code, path, message: `${path}: chunk${members.length > 1 ? "s" : ""} ${chunks} ${what}` };
+    return { code, path, message: `${path}: chunk${members.length > 1 ? "s" : ""} ${which} ${what}` };
   });
 }

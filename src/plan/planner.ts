@@ -7,8 +7,9 @@ import { type Landing, updateBytes } from "../place/update.js";
 import { fail, failureOf, type Note, PatchError, type Problem, type Result, succeed } from "../problem.js";
 import { type Codec, encodeExactly } from "../text/encoding.js";
 import { listOf } from "../text/words.js";
+import { type Purpose, throughHardLinks } from "./hard-links.js";
 import { NearNames } from "./near-names.js";
-import { landingNotes } from "./notes.js";
+import { updateNotes } from "./notes.js";
 import { Overlay, type Slot, type Version } from "./overlay.js";
 import { type Content, FileContent, type Plan, type PlannedOperation } from "./plan.js";
 import { checkSpelling } from "./spelling.js";
@@ -32,9 +33,6 @@ export interface Draft {
   readonly result: Result<Plan>;
   readonly looked: readonly Pick<Slot, "path" | "entry">[];
 }
-
-/** Hints about names cost folder listings, so only the first few of a patch get them. */
-const MOST_NAME_HINTS = 20;
 
 /** Runs a patch's operations in order on an overlay, and reports every one that does not fit. */
 export async function draftPatch(patch: Patch, context: PlanContext): Promise<Draft> {
@@ -71,11 +69,13 @@ export async function draftPatch(patch: Patch, context: PlanContext): Promise<Dr
   return { result, looked: [...overlay.opened] };
 }
 
+const isSameText = (a: Content, b: Content): boolean => a.kind === "file" && b.kind === "file" && a.holds(b.bytes);
+
 class Planner {
   readonly overlay: Overlay;
   readonly notes: Note[] = [];
   private readonly nearNames: NearNames;
-  private nameHints = 0;
+  private readonly respelled = new Set<string>();
 
   constructor(private readonly context: PlanContext) {
     this.overlay = new Overlay(context.fs, context.cwd, context.limits.fileBytes);
@@ -91,16 +91,6 @@ class Planner {
     if (operation.chunks.length === 0 && moveTo === undefined) {
       throw new PatchError({ code: "empty-patch", message: `the Update of ${path} has no chunks and no Move` });
     }
-    if (
-      moveTo === undefined &&
-      operation.chunks.every(({ lines }) => lines.every(({ kind, text }) => kind === "context" && text !== ""))
-    ) {
-      this.notes.push({
-        code: "unchanged",
-        path,
-        message: `the Update of ${path} has no line that starts with "+" or "-"`,
-      });
-    }
     const chunks = operation.chunks.length > 0 ? await this.update(operation) : [];
     if (moveTo === undefined) return { kind, path, chunks };
     await this.move(path, moveTo);
@@ -112,7 +102,7 @@ class Planner {
     const slot = await this.open(path, "write");
     const bytes = codec ? encodeExactly(content, codec, path) : Buffer.from(content);
     const replaced = slot.current;
-    if (replaced?.content.kind === "file" && replaced.content.bytes.equals(bytes)) return;
+    if (replaced?.content.kind === "file" && replaced.content.holds(bytes)) return;
     if (replaced) this.requireWritable(slot, path);
     this.displace(slot, new FileContent([bytes]), path);
     await this.makeParents(slot);
@@ -122,7 +112,8 @@ class Planner {
     this.overlay.set(slot, { content: new FileContent([bytes], attributes), origin: replaced?.origin });
   }
 
-  private async update({ path, chunks, moveTo }: UpdateFile): Promise<readonly Landing[]> {
+  private async update(operation: UpdateFile): Promise<readonly Landing[]> {
+    const { path, chunks, moveTo } = operation;
     const { limits, strict, codec } = this.context;
     const slot = await this.existing(path, moveTo === undefined ? "write" : "edit and move");
     const { content, origin, splices: earlier } = slot.current as Version;
@@ -138,7 +129,7 @@ class Planner {
       origin,
       splices: earlier?.length === 0 ? splices : undefined,
     });
-    this.notes.push(...landingNotes(path, landings));
+    this.notes.push(...updateNotes(operation, landings));
     return landings;
   }
 
@@ -171,18 +162,17 @@ class Planner {
     }
     this.displace(destination, version.content, to);
     await this.makeParents(destination);
-    this.overlay.set(destination, version);
+    // New text that repeats a file on disk leaves that file there, so that overwriting it later still asks.
+    const there = destination.current;
+    const repeats = !version.origin && there?.origin && isSameText(there.content, version.content);
+    if (!repeats) this.overlay.set(destination, version);
   }
 
   /** Records that what `slot` holds is about to be lost to `incoming`, unless that loses nothing. */
   private displace({ current }: Slot, incoming: Content, path: string): void {
     if (!current) return;
     const { content, origin } = current;
-    if (
-      content.kind === "file" &&
-      (content.bytes.length === 0 || (incoming.kind === "file" && incoming.bytes.equals(content.bytes)))
-    )
-      return;
+    if ((content.kind === "file" && content.size === 0) || isSameText(content, incoming)) return;
     if (origin) origin.overwritten = true;
     else
       this.notes.push({
@@ -195,7 +185,8 @@ class Planner {
   private async open(spelled: string, purpose: Purpose): Promise<Slot> {
     const { fs, base } = this.context;
     const path = await checkSpelling(fs, base, spelled);
-    if (path !== spelled && !this.notes.some((note) => note.path === spelled)) {
+    if (path !== spelled && !this.respelled.has(spelled)) {
+      this.respelled.add(spelled);
       this.notes.push({ code: "path-respelled", path: spelled, message: `${spelled} was read as ${path}` });
     }
     const slot = await this.overlay.open(resolve(base, path), purpose === "write" || purpose === "edit and move");
@@ -207,36 +198,14 @@ class Planner {
         help: "name each file by itself",
       });
     }
-    return this.oneName(slot, purpose);
-  }
-
-  /** Edits under two hard links of one file must see each other, so all go to the name that came first. */
-  private oneName(slot: Slot, purpose: Purpose): Slot {
-    const first = this.overlay.firstNameOf(slot);
-    const intact = (it: Slot) => it.current?.origin === it;
-    if (first === slot || !intact(slot) || purpose === "delete") return slot;
-    if (purpose === "write" && intact(first)) {
-      first.via.push(slot.path, ...slot.via);
-      return first;
-    }
-    if (purpose !== "write" && first.current?.content === first.original) return slot;
-    if (first.current === undefined && ![...this.overlay.opened].some((it) => it.current?.origin === first))
-      return slot;
-    if (purpose === "move" && !intact(first)) return slot;
-    const [a, b] = [first, slot].map((it) => shownPath(this.context.cwd, it.path));
-    const help = "edit it in one patch and move it in another";
-    throw new PatchError({
-      code: "bad-path",
-      message: `${a} and ${b} are hard links of one file, which the patch both edits and moves`,
-      help,
-    });
+    return throughHardLinks(this.overlay, slot, purpose);
   }
 
   private async existing(spelled: string, purpose: Purpose): Promise<Slot> {
     const slot = await this.open(spelled, purpose);
     if (slot.current) return slot;
     const { cwd, mayQuote } = this.context;
-    const hinted = !slot.entry && mayQuote(slot.path, slot.via) && this.nameHints++ < MOST_NAME_HINTS;
+    const hinted = !slot.entry && mayQuote(slot.path, slot.via);
     const near = hinted ? (await this.nearNames.filesLike(slot.path)).map((path) => shownPath(cwd, path)) : [];
     const advice =
       purpose === "write"
@@ -260,7 +229,7 @@ class Planner {
 
   private async makeParents(slot: Slot): Promise<void> {
     const [top] = await this.overlay.makeParents(slot);
-    if (!top || !this.context.mayQuote(top.path, []) || this.nameHints++ >= MOST_NAME_HINTS) return;
+    if (!top || !this.context.mayQuote(top.path, [])) return;
     const near = await this.nearNames.folderLike(top.path);
     if (!near) return;
     const [path, other] = [shownPath(this.context.cwd, top.path), shownPath(this.context.cwd, near)];
@@ -271,6 +240,3 @@ class Planner {
     });
   }
 }
-
-/** Writes follow a link. Delete and Move act on the link itself. */
-type Purpose = "write" | "edit and move" | "move" | "delete";
