@@ -49,6 +49,7 @@ export function peakMemory(command, cwd, input) {
 }
 
 export function printTable(header, rows) {
+  if (rows.length === 0) return;
   for (const row of [header, header.map(() => "---"), ...rows]) console.log(`| ${row.join(" | ")} |`);
   console.log();
 }
