@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { type Limits, pastLimit } from "../limits.js";
 import type { Operation, Patch } from "../patch/patch.js";
 import { attempt, PatchError, type Problem } from "../problem.js";
@@ -40,6 +41,9 @@ export async function patchOfDiff(diff: string | Uint8Array, { strip, limits, re
       const file = touched.has(operation.path) ? undefined : await read(operation.path);
       operation = { ...operation, chunks: chunksOf(section.file.hunks, file) };
     }
+    if (operation.kind === "delete" && !touched.has(operation.path)) {
+      problems.push(...unseenContent(section, operation.path, await read(operation.path)));
+    }
     touched.add(operation.path);
     commits[section.commit] ??= [];
     commits[section.commit]?.push(operation);
@@ -52,6 +56,27 @@ export async function patchOfDiff(diff: string | Uint8Array, { strip, limits, re
     message: empty ? "the diff is empty" : "the input holds no unified diff",
     help: "send what `git diff --no-color` or `diff -u` prints",
   });
+}
+
+/** A Delete names only the path, so this is the last chance to notice a file that has changed since the diff was made. */
+function unseenContent({ file }: DiffSection, path: string, bytes: Buffer | undefined): Problem[] {
+  if (!bytes || !isUtf8(bytes) || file.isBinary || file.oldMode === "120000") return [];
+  if (file.hunks.length === 0 && !file.isGit) return [];
+  const plain = (text: string) => text.replaceAll("\r\n", "\n");
+  const shown = file.hunks
+    .flatMap(linesOf)
+    .map(({ whole }) => whole)
+    .join("");
+  if (bytes.includes(0) || plain(shown) === plain(bytes.toString())) return [];
+  const message = `the diff deletes ${path}, but does not show what that file holds now`;
+  return [
+    {
+      code: "chunk-not-found",
+      path,
+      message,
+      help: "make the diff again, or convert it in the workspace that it is for",
+    },
+  ];
 }
 
 /** An Update is left without its chunks. */

@@ -236,3 +236,10 @@ describe("a patch becomes a diff", () => {
     expect(stderr).not.toContain("hunter2");
   });
 });
+
+test("a diff that deletes a file does not take later edits to it along", async () => {
+  const diff = gitDiff({ f: "one\n", g: "g\n" }, { g: "g\n" });
+  const { problems } = await fromUnifiedDiff(diff, { cwd: workspace({ f: "one\nmine\n" }) });
+  expect(problems).toMatchObject([{ code: "chunk-not-found", path: "f" }]);
+  expect(await applied({ f: "one\r\n" }, diff)).toEqual({});
+});
