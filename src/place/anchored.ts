@@ -4,8 +4,7 @@ import type { Anchors } from "./anchors.js";
 import { depthOf, nextFilled, opensBlock } from "./blocks.js";
 import { resultAnywhere, resultBetween } from "./retries.js";
 import type { Search } from "./search.js";
-import type { Fit, Miss, Target } from "./target.js";
-import { ENOUGH_EVIDENCE, isSubstantial } from "./tolerance.js";
+import { type Fit, isEvidenceEnough, type Miss, type Target } from "./target.js";
 
 export interface Scene {
   readonly search: Search;
@@ -39,20 +38,25 @@ export function narrowByAnchors(scene: Scene, fit: Fit, resumeAt: number | undef
   const result = resultBetween(search, target, anchor, anchors.scopeEnd(anchor) ?? search.file.count);
   if (result !== undefined) return { kind: "applied", target, start: result };
 
-  // The only match outweighs a careless anchor if it holds that anchor itself, or is evidence enough alone.
+  // The only match outweighs a careless anchor if it holds that anchor, names a later block itself, or is evidence enough alone.
   const start = starts[0] as number;
   const holdsAnchor = (lastUpTo(anchorLines, start + target.old.length - 1) ?? -1) >= start;
-  const distinctive = !strict && target.old.filter((line) => isSubstantial(line.text)).length >= ENOUGH_EVIDENCE;
+  const { file } = search;
+  const namesBlock =
+    start > anchor && target.lead > 0 && depthOf(file, start) <= depthOf(file, anchor) && opensBlock(file, start);
+  const distinctive = !strict && (namesBlock || isEvidenceEnough(target));
   const outweighs = holdsAnchor || (distinctive && resultAnywhere(search, target) === undefined);
   return starts.length === 1 && outweighs ? fit : { kind: "outside-anchor", target, starts };
 }
 
 /** A line number, and the name that may follow it, choose among equal matches unless they disagree. */
-export function narrowByNumber(scene: Scene, fit: Fit): Fit | undefined {
-  const { starts } = fit;
-  const { startLine, scope } = fit.target.chunk;
+export function narrowByNumber(scene: Scene, fit: Fit): Fit | Miss | undefined {
+  const { starts, target } = fit;
+  const { startLine, scope } = target.chunk;
   if (startLine === undefined) return undefined;
   const numbered = lastUpTo(starts, startLine - 1) === startLine - 1;
+  const result = numbered ? undefined : resultBetween(scene.search, target, startLine - 1, startLine);
+  if (result !== undefined) return { kind: "applied", target, start: result };
   const anchors = scope !== undefined && starts.length > 1 ? scene.anchors() : undefined;
   const named = anchors?.within(anchors.readings([scope as string]).at(-1) ?? [], starts) ?? [];
   if (!numbered) return named.length > 0 ? { ...fit, starts: named } : undefined;

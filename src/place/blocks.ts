@@ -4,6 +4,8 @@ import type { Lines } from "../text/lines.js";
 const CLOSER = /^\s*(?:[)\]}]|<\/|\/>|(?:end\w*|fi|done|esac)\b)/i;
 const CONTINUATION = /^\s*(?:else|elif|elsif|except|catch|finally|rescue|where)(?!\w)/;
 const KEY = /^\s*[\w.-]+:(?:\s|$)/;
+/** Decorators and imports stand before what they are a guide to. */
+const LANDMARK = /^\s*(?:@|(?:import|from|use)\b)/;
 /** An INI or TOML section, or a Markdown heading. A single "#" is more often a comment. */
 const HEADING = /^(?:\[(?=.*\]\s*$)|#{2,}(?= ))/;
 
@@ -25,6 +27,8 @@ export function opensBlock(file: Lines, line: number): boolean {
 
 /** The last line of the block which the lines from `start` up to `end` open. It is sought no further than `limit`. */
 export function closingLine(file: Lines, start: number, end: number, limit: number): number {
+  if (HEADING.test(file.text(start)) && !opensBlock(file, end - 1))
+    return Math.max(end, nextHeading(file, start, limit + 1)) - 1;
   let depth = Number.POSITIVE_INFINITY;
   for (let line = start; line < end; line++) if (!file.isBlank(line)) depth = Math.min(depth, depthOf(file, line));
   let line = nextFilled(file, end - 1);
@@ -40,26 +44,35 @@ export function closingLine(file: Lines, start: number, end: number, limit: numb
 
 /** Where an anchor stops counting: at the next heading, function or the like. Undefined if it opens nothing. */
 export function scopeEnd(file: Lines, anchor: number): number | undefined {
-  const heading = HEADING.exec(file.text(anchor))?.[0];
-  if (!heading && !opensBlock(file, anchor)) return undefined;
-  let line = nextFilled(file, anchor);
-  while (line < file.count && !(heading ? isHeading(file, line, heading) : isSibling(file, line, anchor))) {
-    line = nextFilled(file, line);
-  }
+  const text = file.text(anchor);
+  if (HEADING.test(text)) return nextHeading(file, anchor, file.count);
+  return opensBlock(file, anchor) && !LANDMARK.test(text) ? nextSibling(file, anchor) : undefined;
+}
+
+function nextHeading(file: Lines, heading: number, limit: number): number {
+  const mark = HEADING.exec(file.text(heading))?.[0] ?? "";
+  const ends = (line: number) =>
+    firstCharacter(file, line) === mark[0] && mark.startsWith(HEADING.exec(file.text(line))?.[0] ?? " ");
+  let line = heading + 1;
+  while (line < Math.min(file.count, limit) && !ends(line)) line++;
   return line;
 }
 
-function isHeading(file: Lines, line: number, mark: string): boolean {
-  return firstCharacter(file, line) === mark[0] && mark.startsWith(HEADING.exec(file.text(line))?.[0] ?? " ");
-}
-
-/** Whether a line opens a block beside or outside the opener's. A label, or a string that starts flush left, does not. */
-function isSibling(file: Lines, line: number, opener: number): boolean {
-  if (depthOf(file, line) > depthOf(file, opener)) return false;
-  if (!/[\w$]/.test(firstCharacter(file, line)) || !opensBlock(file, line)) return false;
-  const [text, openerText] = [file.text(line), file.text(opener)];
-  if (CONTINUATION.test(text)) return false;
-  if (/^\s*\w+:\s*$/.test(text) || KEY.test(openerText)) return KEY.test(openerText);
-  const firstWord = (of: string) => /[\w$]+/.exec(of)?.[0];
-  return firstWord(text) === firstWord(openerText) || !/["'`(]\s*$/.test(file.text(line - 1));
+/** The next line that opens a block like the opener's, beside or outside it. A label, or a string that starts flush left, is none. */
+function nextSibling(file: Lines, opener: number): number {
+  const openerText = file.text(opener);
+  const firstWord = (text: string) => /[\w$]+/.exec(text)?.[0];
+  let closed = false;
+  let line = nextFilled(file, opener);
+  for (; line < file.count; line = nextFilled(file, line)) {
+    if (depthOf(file, line) > depthOf(file, opener)) continue;
+    const text = file.text(line);
+    closed ||= file.isBlank(line - 1) || CLOSER.test(text);
+    if (!/^\s*[\w$]/.test(text) || CONTINUATION.test(text) || !opensBlock(file, line)) continue;
+    if (
+      KEY.test(openerText) ? KEY.test(text) : !KEY.test(text) && (closed || firstWord(text) === firstWord(openerText))
+    )
+      break;
+  }
+  return line;
 }

@@ -2,9 +2,9 @@
 import { firstAtLeast, type Lines } from "../text/lines.js";
 import { lastUpTo, type Scene } from "./anchored.js";
 import { closingLine } from "./blocks.js";
+import { likeness } from "./nearest.js";
 import { resultBetween } from "./retries.js";
-import type { Fit, Miss } from "./target.js";
-import { ENOUGH_EVIDENCE, isSubstantial } from "./tolerance.js";
+import { type Fit, isEvidenceEnough, type Miss } from "./target.js";
 
 /** A chunk in the order of the patch, with the earliest and latest place that its neighbours leave it. */
 export interface Step extends Fit {
@@ -20,6 +20,9 @@ export interface Neighbours {
   /** Whether any chunk of the Update is out of order. */
   readonly disordered: boolean;
 }
+
+/** How alike two lines must be for one to pass for a slip of the other. */
+const MISREMEMBERED = 0.7;
 
 /** Listing places costs as much as there are of them, for each chunk that is refused. */
 const MOST_PLACES_SORTED_OUT = 1000;
@@ -65,8 +68,13 @@ function strayFrom({ search }: Scene, pointer: Step, step: Step): Miss | undefin
   const inside = loose[firstAtLeast(loose, pointer.early)];
   if (inside !== undefined && inside <= closing)
     return { kind: "ambiguous", target, starts: [inside, early].sort((a, b) => a - b) };
-  const distinctive = target.old.filter((line) => isSubstantial(line.text)).length >= ENOUGH_EVIDENCE;
-  return early < pointer.early && !distinctive ? { kind: "out-of-order", target, start: early } : undefined;
+  if (early >= pointer.early || isEvidenceEnough(target)) return undefined;
+  // Going back above the pointer is an afterthought, unless its block has a line that the chunk may have misremembered.
+  const changed = Buffer.from(target.old[Math.min(target.lead, target.old.length - 1)]?.text.trim() ?? "");
+  for (let line = end; line <= closing && line < file.count; line++) {
+    if (likeness(changed, file, line) >= MISREMEMBERED) return { kind: "out-of-order", target, start: early };
+  }
+  return undefined;
 }
 
 /** How many matches the chunk's anchor, or the pointer before it, left open, where the first was taken by rule. */

@@ -1,5 +1,5 @@
 import type { Chunk, ChunkLine } from "../patch/patch.js";
-import type { Tolerance } from "./tolerance.js";
+import { ENOUGH_EVIDENCE, isSubstantial, type Tolerance } from "./tolerance.js";
 
 /** A chunk, measured for placement. All counts are of old lines: context and removed ones. */
 export interface Target {
@@ -30,6 +30,9 @@ export function targetOf(chunk: Chunk, index: number, lines = chunk.lines): Targ
     trail: lines.length - 1 - last,
   };
 }
+
+export const isEvidenceEnough = ({ old }: Target): boolean =>
+  old.filter((line) => isSubstantial(line.text)).length >= ENOUGH_EVIDENCE;
 
 /** The places where a chunk fits, in order. */
 export interface Fit {
