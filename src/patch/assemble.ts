@@ -81,6 +81,7 @@ export class Assembler {
     if (chunk && section?.kind === "update") {
       // "-3,0" is a place between lines. Any other range is the place of old lines, so it cannot place a bare insertion.
       if (this.numbered === "with old lines" && chunk.lines.every((line) => line.kind === "added")) chunk.startLine = 0;
+      if (this.heldEmptyLines > 0) chunk.blankAfter = true;
       this.count("chunks");
       section.chunks.push(chunk);
     }

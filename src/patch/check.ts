@@ -23,6 +23,7 @@ const chunk = v.object({
   lines: v.pipe(v.array(line), v.minLength(1)),
   startLine: lineNumber,
   scope: v.optional(oneLine),
+  blankAfter: v.optional(v.boolean()),
   endOfFile: v.optional(v.boolean()),
   patchLine: lineNumber,
 });

@@ -36,6 +36,8 @@ export interface Chunk {
   /** The name after a unified diff's line numbers. It too only chooses among equal matches. */
   readonly scope?: string;
   readonly endOfFile?: true;
+  /** An empty line came after it, which may be spacing or context. It never chooses a place, but can cast doubt on one. */
+  readonly blankAfter?: true;
   /** Where `lines` starts in the patch text, for messages. */
   readonly patchLine?: number;
 }

@@ -26,7 +26,7 @@ function printOperation(operation: Operation): string {
   }
 }
 
-function printChunk({ anchors, lines, startLine, scope, endOfFile }: Chunk): string {
+function printChunk({ anchors, lines, startLine, scope, endOfFile, blankAfter }: Chunk): string {
   // A closing " @@" is dropped on reading, so one more keeps an anchor that ends in it.
   const headers = anchors.map((anchor) => `@@ ${oneLine(anchor)}${/(^| )@@$/.test(anchor) ? " @@" : ""}\n`);
   if (startLine !== undefined) {
@@ -37,7 +37,7 @@ function printChunk({ anchors, lines, startLine, scope, endOfFile }: Chunk): str
     const numbers = startLine === 0 ? "-0 +0" : `-${range("added")} +${range("removed")}`;
     headers.unshift(`@@ ${numbers} @@${scope === undefined ? "" : ` ${oneLine(scope)}`}\n`);
   }
-  return `${headers.join("") || "@@\n"}${lines.map(printLine).join("")}${endOfFile ? "*** End of File\n" : ""}`;
+  return `${headers.join("") || "@@\n"}${lines.map(printLine).join("")}${endOfFile ? "*** End of File\n" : blankAfter ? "\n" : ""}`;
 }
 
 function printLine({ kind, text, ending }: ChunkLine): string {

@@ -36,13 +36,22 @@ export function doubtAbout(scene: Scene, step: Step, neighbours: Neighbours): Mi
   if (starts.length === 1 || (early === late && orderHolds)) return previous && strayFrom(scene, previous, step);
 
   const index = firstAtLeast(starts, early);
-  if (previous && !scene.strict) {
+  if (previous && !scene.strict && !blankPointsElsewhere(scene.search.file, step)) {
     const second = early === late ? undefined : starts[index + 1];
     const isSole = (closing: number) => early <= closing && (second === undefined || second > closing);
     if (blockEnds(scene.search.file, previous, second ?? early).some(isSole)) return undefined;
   }
   const free = orderHolds && starts.length < MOST_PLACES_SORTED_OUT;
   return { kind: "ambiguous", target, starts: free ? starts.slice(index, firstAtLeast(starts, late) + 1) : starts };
+}
+
+/** Read as context, the empty line after the chunk would rule out its first match and fit a later one. */
+function blankPointsElsewhere(file: Lines, { target, starts, early, late }: Step): boolean {
+  const blankFollows = (start: number) =>
+    start + target.old.length < file.count && file.isBlank(start + target.old.length);
+  if (!target.chunk.blankAfter || blankFollows(early)) return false;
+  const from = firstAtLeast(starts, early);
+  return starts.slice(from, from + MOST_PLACES_SORTED_OUT).some((start) => start <= late && blankFollows(start));
 }
 
 /** The last line of the block that a chunk opens, and of the one that its anchor does. */
