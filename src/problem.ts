@@ -121,6 +121,8 @@ export function failureOf(error: unknown): Failure {
   return fail({ code: denied ? "no-permission" : "io", message });
 }
 
+export const causeOf = (error: unknown): string => failureOf(error).problems[0]?.message ?? "";
+
 /** Runs pure code that unwinds with `PatchError`. Anything else that it throws is a bug, and passes through. */
 export function attempt<T>(work: () => T): Result<T> {
   try {

@@ -2,7 +2,7 @@
 import { MIB } from "../limits.js";
 import type { Change, Plan } from "../plan/plan.js";
 import type { PlanContext } from "../plan/planner.js";
-import { BOM, type Codec, textOf } from "../text/encoding.js";
+import { type Codec, textOf, withoutBom } from "../text/encoding.js";
 import type { CheckedFile } from "./port.js";
 
 export const MOST_CHECKED_BYTES = 8 * MIB;
@@ -10,7 +10,7 @@ export const TOO_LARGE = "it is over 8 MiB";
 
 export function checkedFile(path: string, bytes: Buffer, codec?: Codec): CheckedFile {
   const text = textOf(bytes, codec);
-  return { path, bytes, text: text.startsWith(BOM) ? text.slice(1) : text };
+  return { path, bytes, text: withoutBom(text) };
 }
 
 export class PlanFiles {

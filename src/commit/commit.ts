@@ -2,7 +2,7 @@ import { foldedName } from "../fs/paths.js";
 import type { FileSystem } from "../fs/port.js";
 import { type Change, type Content, type FileContent, movedFrom, type Plan } from "../plan/plan.js";
 import type { Approved } from "../policy/approval.js";
-import { errorCode, type Note, PatchError } from "../problem.js";
+import { causeOf, errorCode, type Note, PatchError } from "../problem.js";
 import {
   type Journal,
   journalFor,
@@ -17,7 +17,7 @@ import {
 import { type Lease, throwIfCancelled } from "./lock.js";
 import { changedContent, changedEntry, replacedFolder } from "./recheck.js";
 import { BrokenError, rollBackOrThrow } from "./recover.js";
-import { causeOf, flushTouched } from "./rollback.js";
+import { flushTouched } from "./rollback.js";
 import { sweep, workFolderOf } from "./work-folder.js";
 
 /** The files are no longer as they were planned on. Nothing was changed. */

@@ -2,7 +2,7 @@ import { basename, dirname } from "node:path";
 import { childOf, foldedName } from "../fs/paths.js";
 import type { FileSystem } from "../fs/port.js";
 import { holds } from "../plan/content.js";
-import { failureOf } from "../problem.js";
+import { causeOf } from "../problem.js";
 import { type Journal, originalFile, type Step, stagedFile } from "./journal.js";
 import { replacedFolder } from "./recheck.js";
 import { unless, workFolderOf } from "./work-folder.js";
@@ -14,8 +14,6 @@ export interface Rollback {
   readonly kept: { path: string; original?: string }[];
   readonly notRestored: { path: string; reason: string; original?: string }[];
 }
-
-export const causeOf = (error: unknown): string => failureOf(error).problems[0]?.message ?? "";
 
 /**
  * Takes back whichever steps were made, after an error or after a crash. The files tell how far the swap got:

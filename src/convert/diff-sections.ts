@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { parsePatch as parseDiff, type StructuredPatch, type StructuredPatchHunk } from "diff";
 import { PatchError, type Problem } from "../problem.js";
-import { asBuffer, BOM, codecOf, textOf } from "../text/encoding.js";
+import { asBuffer, codecOf, textOf, withoutBom } from "../text/encoding.js";
 import { clip } from "../text/words.js";
 
 /** One file of a diff. */
@@ -101,7 +101,7 @@ function decode(bytes: Buffer): string {
 }
 
 function linesOf(text: string): string[] {
-  const lines = (text.startsWith(BOM) ? text.slice(1) : text).split("\n");
+  const lines = withoutBom(text).split("\n");
   if (lines.some((line) => line.startsWith("*** Begin Patch")) && !lines.some((line) => line.startsWith("+++ "))) {
     const help = "apply it as it is, or convert it with --to unified";
     throw new PatchError({ code: "not-a-patch", message: "this is a patch envelope, not a unified diff", help });

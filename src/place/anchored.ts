@@ -1,5 +1,5 @@
 // What anchors and line numbers make of a chunk's matches.
-import { firstAtLeast, type Lines } from "../text/lines.js";
+import { firstAtLeast, type Lines, lastUpTo } from "../text/lines.js";
 import type { Anchors } from "./anchors.js";
 import { depthOf, nextFilled, opensBlock } from "./blocks.js";
 import { resultAnywhere, resultBetween } from "./retries.js";
@@ -11,10 +11,6 @@ export interface Scene {
   readonly anchors: () => Anchors;
   readonly strict: boolean;
 }
-
-/** The last of these lines that is not after `line`. */
-export const lastUpTo = (lines: readonly number[], line: number): number | undefined =>
-  lines[firstAtLeast(lines, line + 1) - 1];
 
 /** `resumeAt` is the end of the chunk before, if that has the same anchors: the search may go on from there. */
 export function narrowByAnchors(scene: Scene, fit: Fit, resumeAt: number | undefined): Fit | Miss {

@@ -1,4 +1,4 @@
-import { firstAtLeast, type Lines } from "../text/lines.js";
+import { firstAtLeast, type Lines, lastUpTo } from "../text/lines.js";
 import { depthOf, scopeEnd } from "./blocks.js";
 import { foldTypography } from "./tolerance.js";
 
@@ -77,18 +77,12 @@ export class Anchors {
     const place = resumeAt === undefined ? undefined : places[firstAtLeast(places, resumeAt)];
     if (place === undefined) return firsts;
     const index = firstAtLeast(firsts, place);
-    const anchor = anchorLines[firstAtLeast(anchorLines, place + 1) - 1];
-    return anchor === undefined || firsts[index] === place || !this.reaches(anchor, place)
-      ? firsts
-      : firsts.toSpliced(index, 0, place);
+    return firsts[index] === place || !this.isUnder(anchorLines, place) ? firsts : firsts.toSpliced(index, 0, place);
   }
 
   /** All of `places` that lie under one of these lines. */
   within(anchorLines: readonly number[], places: readonly number[]): readonly number[] {
-    return places.filter((place) => {
-      const anchor = anchorLines[firstAtLeast(anchorLines, place + 1) - 1];
-      return anchor !== undefined && this.reaches(anchor, place);
-    });
+    return places.filter((place) => this.isUnder(anchorLines, place));
   }
 
   linesAfter(anchorLines: readonly number[]): readonly number[] {
@@ -98,6 +92,11 @@ export class Anchors {
   scopeEnd(line: number): number | undefined {
     if (!this.scopeEnds.has(line)) this.scopeEnds.set(line, scopeEnd(this.file, line));
     return this.scopeEnds.get(line);
+  }
+
+  private isUnder(anchorLines: readonly number[], place: number): boolean {
+    const anchor = lastUpTo(anchorLines, place);
+    return anchor !== undefined && this.reaches(anchor, place);
   }
 
   /** A place inside a later block, such as the next function, is not the anchor's. */

@@ -1,5 +1,5 @@
 import type { Chunk } from "../patch/patch.js";
-import { firstAtLeast } from "../text/lines.js";
+import { firstAtLeast, lastUpTo } from "../text/lines.js";
 import type { Scene } from "./anchored.js";
 import { Anchors } from "./anchors.js";
 import type { Audience } from "./explain.js";
@@ -140,7 +140,7 @@ function earliest(fits: Exclude<Fits, Miss>, steps: readonly Step[], strict: boo
 function placeLate(steps: readonly Step[]): void {
   let latest = Number.POSITIVE_INFINITY;
   for (const step of steps.toReversed()) {
-    step.late = step.starts[firstAtLeast(step.starts, latest + 1) - 1] as number;
+    step.late = lastUpTo(step.starts, latest) as number;
     latest = step.gap === undefined ? Number.POSITIVE_INFINITY : step.late - step.gap;
   }
 }

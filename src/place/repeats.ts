@@ -1,6 +1,6 @@
 // Whether a chunk that has found its earliest place may keep it.
-import { firstAtLeast, type Lines } from "../text/lines.js";
-import { lastUpTo, type Scene } from "./anchored.js";
+import { firstAtLeast, type Lines, lastUpTo } from "../text/lines.js";
+import type { Scene } from "./anchored.js";
 import { closingLine } from "./blocks.js";
 import { likeness } from "./nearest.js";
 import { resultBetween } from "./retries.js";

@@ -13,7 +13,7 @@ import { BOM, encodeExactly } from "../text/encoding.js";
 import { wholeLines } from "../text/lines.js";
 import { Overlay, type Slot } from "./overlay.js";
 import { FileContent } from "./plan.js";
-import type { PlanContext } from "./planner.js";
+import { isQuotable, type PlanContext } from "./planner.js";
 import { checkSpelling } from "./spelling.js";
 
 export type Step = Exclude<Edit, { kind: "search_replace" }> | Block;
@@ -135,7 +135,7 @@ export class Builder {
       edit.kind === "str_replace" ? [edit.oldText, edit.newText] : "content" in edit ? [edit.content] : [];
     if (edit.kind !== "str_replace") this.byNumber.add(slot.path);
     // Whether part of a line is there would let a model spell out a secret, one character at a time.
-    const wholeLinesOnly = !this.mayQuote(slot);
+    const wholeLinesOnly = !isQuotable(this.context, slot);
     this.edit(slot, path, spelled, (text) => {
       const result = attempt(() =>
         edit.kind === "str_replace"
@@ -143,7 +143,7 @@ export class Builder {
           : editLines(typeof text === "string" ? wholeLines(text) : text, edit),
       );
       if (result.ok) return result.value;
-      if (this.mayQuote(slot)) throw new PatchError(result.problems);
+      if (isQuotable(this.context, slot)) throw new PatchError(result.problems);
       const help = "this path needs approval, so nothing of its content is shown; read the file, and give whole lines";
       throw new PatchError({ code: "chunk-not-found", message: `the edit cannot be placed in ${path}`, help });
     });
@@ -169,7 +169,9 @@ export class Builder {
     if (content?.kind === "file")
       this.store(
         slot,
-        Buffer.concat(updateBytes(content.bytes, chunks, { path, strict, codec, mayQuote: this.mayQuote(slot) }).parts),
+        Buffer.concat(
+          updateBytes(content.bytes, chunks, { path, strict, codec, mayQuote: isQuotable(this.context, slot) }).parts,
+        ),
       );
     this.operations.push({ kind: "update", path, chunks });
   }
@@ -208,9 +210,5 @@ export class Builder {
 
   private store(slot: Slot, bytes: Buffer): void {
     this.overlay.set(slot, { content: new FileContent([bytes]), origin: slot.current?.origin });
-  }
-
-  private mayQuote({ path, via, entry }: Slot): boolean {
-    return this.context.mayQuote(path, via) && (entry?.links ?? 1) === 1;
   }
 }

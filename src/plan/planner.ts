@@ -28,6 +28,10 @@ export interface PlanContext {
   progress(stage: "plan", done: number, total: number): void;
 }
 
+/** Whether a message may show a slot's content. Another hard link to it could be a guarded name. */
+export const isQuotable = (context: Pick<PlanContext, "mayQuote">, { path, via, entry }: Slot): boolean =>
+  context.mayQuote(path, via) && (entry?.links ?? 1) === 1;
+
 /** A plan or a refusal, and the slots that it rests on. */
 export interface Draft {
   readonly result: Result<Plan>;
@@ -120,9 +124,7 @@ class Planner {
     if (content.kind !== "file") throw new PatchError(pastLimit(path, "fileBytes", limits));
     this.requireWritable(slot, path);
 
-    const mayQuote = [slot, origin ?? slot].every(
-      (it) => this.context.mayQuote(it.path, it.via) && (it.entry?.links ?? 1) === 1,
-    );
+    const mayQuote = [slot, origin ?? slot].every((it) => isQuotable(this.context, it));
     const { parts, splices, landings } = updateBytes(content.bytes, chunks, { path, strict, codec, mayQuote });
     this.overlay.set(slot, {
       content: new FileContent(parts, content.attributes),

@@ -5,7 +5,7 @@ import type { Change, Plan } from "../plan/plan.js";
 import { type Approved, approve } from "../policy/approval.js";
 import type { Verdict } from "../policy/assess.js";
 import type { Decision, Finding } from "../policy/policy.js";
-import { failureOf, type Note, type Problem } from "../problem.js";
+import { causeOf, type Note, type Problem } from "../problem.js";
 import { type ApprovalRequest, describePlan, EMPTY_OUTCOME, type Outcome } from "../report/outcome.js";
 import type { Preview } from "../report/preview.js";
 import { findingLines } from "../report/text.js";
@@ -111,7 +111,7 @@ export async function ask(
   try {
     answer = await unlessCancelled(approver(request), signal);
   } catch (error) {
-    answer = { approved: false, reason: `the approver failed: ${failureOf(error).problems[0]?.message}` };
+    answer = { approved: false, reason: `the approver failed: ${causeOf(error)}` };
   }
   const decided = typeof answer === "object" && answer !== null ? answer : { approved: answer };
   const approved = approve(plan, verdict, decided.approved === true);
@@ -135,7 +135,7 @@ export async function ask(
       return [
         {
           code: "not-remembered",
-          message: `the approval could not be saved: ${failureOf(error).problems[0]?.message}`,
+          message: `the approval could not be saved: ${causeOf(error)}`,
         },
       ];
     }

@@ -5,7 +5,7 @@ import { PrivateFolder, stateFolder } from "../fs/state-folder.js";
 import { MIB } from "../limits.js";
 import { type Inverse, invert } from "../plan/inverse.js";
 import type { Plan } from "../plan/plan.js";
-import { failureOf, type Note, PatchError } from "../problem.js";
+import { causeOf, type Note, PatchError } from "../problem.js";
 import { describePlan, type FileReport } from "../report/outcome.js";
 import { sha256 } from "../text/hash.js";
 
@@ -48,9 +48,7 @@ export class History {
       return { historyId: this.write(plan, inverse) };
     } catch (error) {
       return {
-        notes: [
-          { code: "no-history", message: `this patch cannot be undone: ${failureOf(error).problems[0]?.message}` },
-        ],
+        notes: [{ code: "no-history", message: `this patch cannot be undone: ${causeOf(error)}` }],
       };
     }
   }

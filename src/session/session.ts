@@ -5,7 +5,7 @@ import { draftInverse, type Inverse, invert } from "../plan/inverse.js";
 import type { Plan } from "../plan/plan.js";
 import { PatchError } from "../problem.js";
 import type { FileReport, Outcome } from "../report/outcome.js";
-import { BOM, textOf } from "../text/encoding.js";
+import { textOf, withoutBom } from "../text/encoding.js";
 import { draftOf, type PatchInput } from "./apply.js";
 import { CALL_OPTIONS, statedOptions } from "./check-options.js";
 import type { CheckerPool } from "./checks/pool.js";
@@ -100,7 +100,7 @@ export class Session {
       }
       this.reads.record(canonical, content);
       const text = textOf(content.bytes, codec);
-      return text.startsWith(BOM) ? text.slice(1) : text;
+      return withoutBom(text);
     });
   }
 

@@ -3,6 +3,7 @@ import { pastLimit } from "../limits.js";
 import type { Patch } from "../patch/patch.js";
 import { Overlay } from "../plan/overlay.js";
 import type { Change } from "../plan/plan.js";
+import { isQuotable } from "../plan/planner.js";
 import { failureOf, PatchError, type Problem, type Result, succeed, unwrap } from "../problem.js";
 import { draftOf, type PatchInput } from "./apply.js";
 import { NetChanges } from "./net-changes.js";
@@ -29,7 +30,7 @@ export async function fromUnifiedDiff(diff: string | Uint8Array, options: DiffOp
 async function quotableFile(path: string, { fs, cwd, limits, mayQuote }: Workspace): Promise<Buffer | undefined> {
   // What is wrong with a path is said when the patch is applied.
   const slot = await new Overlay(fs, cwd, limits.fileBytes).open(path, true).catch(() => undefined);
-  const quotable = slot?.entry?.links === 1 && mayQuote(slot.path, slot.via);
+  const quotable = slot && isQuotable({ mayQuote }, slot);
   return quotable && slot.original?.kind === "file" ? slot.original.bytes : undefined;
 }
 

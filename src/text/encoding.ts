@@ -22,6 +22,8 @@ const UTF_16BE: Codec = {
 
 export const BOM = "\uFEFF";
 
+export const withoutBom = (text: string): string => (text.startsWith(BOM) ? text.slice(1) : text);
+
 export const utf8BomLength = (bytes: Uint8Array): number =>
   bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0;
 

@@ -124,3 +124,7 @@ export function firstAtLeast(sorted: ArrayLike<number>, least: number): number {
   }
   return low;
 }
+
+/** The last number in `sorted` that is at most `most`. */
+export const lastUpTo = (sorted: readonly number[], most: number): number | undefined =>
+  sorted[firstAtLeast(sorted, most + 1) - 1];

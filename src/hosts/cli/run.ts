@@ -26,7 +26,7 @@ export interface Flags {
   readonly syntaxGate?: boolean;
 }
 
-export const EXIT_USAGE = 2;
+const EXIT_USAGE = 2;
 const EXIT_CODES = { applied: 0, allow: 0, refused: 1, ask: 3, rejected: 4, reject: 4, broken: 5 } as const;
 const QUIET_FOR_MS = 300;
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Checker, CheckRequest, CheckResult } from "../../checkers/port.js";
 import { disk } from "../../fs/disk.js";
-import { failureOf } from "../../problem.js";
+import { causeOf } from "../../problem.js";
 import type { CallOptions } from "../options.js";
 import type { Workspace } from "../workspace.js";
 import type { CheckerPool } from "./pool.js";
@@ -41,7 +41,7 @@ export async function runChecker(
     const answer = pool.get(checker, workspace.cwd).check({ ...request, signal: abort.signal });
     return normalised(await Promise.race([answer, givenUp]), workspace.cwd);
   } catch (error) {
-    return { ...unavailable("it failed"), thrown: failureOf(error).problems[0]?.message ?? "" };
+    return { ...unavailable("it failed"), thrown: causeOf(error) };
   } finally {
     clearInterval(timer);
     abort.abort();
