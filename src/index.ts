@@ -1,9 +1,10 @@
-export type { Checker } from "./checkers/port.js";
+export type { Checker } from "./check/port.js";
 export { createPatch, type Tree } from "./convert/create-patch.js";
 export type { Edit } from "./convert/edit.js";
 export { disk } from "./fs/disk.js";
 export { type MemoryEntry, MemoryFileSystem } from "./fs/memory.js";
 export type { Attributes, Entry, FileSystem } from "./fs/port.js";
+export type { HistoryEntry } from "./history/history.js";
 export type { Limits } from "./limits.js";
 export { parsePatch } from "./patch/parse.js";
 export type { Chunk, ChunkLine, Operation, Patch } from "./patch/patch.js";
@@ -15,14 +16,14 @@ export type { Landing } from "./place/update.js";
 export type { Plan } from "./plan/plan.js";
 export { type Approved, approve } from "./policy/approval.js";
 export { assess, type Verdict } from "./policy/assess.js";
+export { savedGrants } from "./policy/grants.js";
 export type { Finding, Grant, Permission, Policy, Rule, Ruleset } from "./policy/policy.js";
 export { type Note, PatchError, type Problem, type ProblemCode, type Result } from "./problem.js";
 export type { Diagnostics } from "./report/diagnostics.js";
 export type { ApprovalRequest, FileReport, Outcome, Status } from "./report/outcome.js";
 export { formatOutcome } from "./report/text.js";
-export { applyPatch, buildPatch, listHistory, type PatchInput, recover, undo } from "./session/apply.js";
-export { savedGrants } from "./session/grants.js";
-export type { HistoryEntry } from "./session/history.js";
+export { createSession, type FileEvent, type Session, type SessionOptions } from "./session/session.js";
+export { applyPatch, buildPatch, listHistory, type PatchInput, recover, undo } from "./workspace/apply.js";
 export type {
   Answer,
   ApplyOptions,
@@ -31,7 +32,6 @@ export type {
   GrantStore,
   Progress,
   WorkspaceOptions,
-} from "./session/options.js";
-export { createSession, type FileEvent, type Session, type SessionOptions } from "./session/session.js";
-export { commit, loadRuleset, planPatch, type Receipt } from "./session/stages.js";
-export { type DiffOptions, fromUnifiedDiff, toUnifiedDiff } from "./session/unified.js";
+} from "./workspace/options.js";
+export { commit, loadRuleset, planPatch, type Receipt } from "./workspace/stages.js";
+export { type DiffOptions, fromUnifiedDiff, toUnifiedDiff } from "./workspace/unified.js";

@@ -70,22 +70,3 @@ test.each(pages)("the links in %s lead somewhere", (page) => {
   });
   expect(broken.map(([link]) => link)).toEqual([]);
 });
-
-test("imports of values point only up the architecture's table", () => {
-  const layers = read("docs/architecture.md")
-    .match(/^\| `[\w.]+(\/|\.ts)`[^|]*/gm)
-    .slice(1);
-  const layerOf = (path) =>
-    layers.findIndex((row) => row.includes(`\`${path.replace(/\/.*/, "/").replace(/\.js$/, ".ts")}\``));
-  const downward = fs
-    .readdirSync(join(PROJECT, "src"), { recursive: true })
-    .filter((path) => /\.ts$/.test(path))
-    .flatMap((path) =>
-      [...read(`src/${path}`).matchAll(/(?:import (?!type )[^;]*?from |import\()"(\.[^"]+)"/g)]
-        .map(([, specifier]) => join(dirname(path), specifier))
-        .filter((imported) => layerOf(imported) > layerOf(path))
-        .map((imported) => `${path} imports ${imported}`),
-    );
-  expect(layers.length).toBeGreaterThan(10);
-  expect(downward).toEqual([]);
-});

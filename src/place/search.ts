@@ -1,8 +1,8 @@
 import { isAscii } from "node:buffer";
 import type { Chunk } from "../patch/patch.js";
 import { Lines } from "../text/lines.js";
-import { findRuns } from "./find-runs.js";
-import { identifyLines, type LineIds } from "./line-ids.js";
+import { findRuns } from "./search/find-runs.js";
+import { identifyLines, type LineIds } from "./search/line-ids.js";
 import { foldTypography, type Rung } from "./tolerance.js";
 
 /** A chunk's lines as they are before it (context and removed), or after it (context and added). */

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { identifyLines } from "../place/line-ids.js";
+import { identifyLines } from "../place/search/line-ids.js";
 import { type Change, isInPlace, movedFrom, type Plan } from "../plan/plan.js";
 import { Lines } from "../text/lines.js";
 import { allowingGlob, finding, judgePath, type Need } from "./path-rules.js";

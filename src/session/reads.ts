@@ -3,7 +3,7 @@ import { fingerprint } from "../plan/content.js";
 import type { Content, Plan } from "../plan/plan.js";
 import { settingsOf } from "../policy/assess.js";
 import type { Problem } from "../problem.js";
-import type { Workspace } from "./workspace.js";
+import type { Workspace } from "../workspace/workspace.js";
 
 /** What the agent knows each file to hold, by hash: what it has read, and what its own patches made of that. */
 export class Reads {

@@ -1,22 +1,22 @@
 import { resolve } from "node:path";
+import type { CheckerPool } from "../check/pool.js";
 import { realPath, shownPath } from "../fs/paths.js";
+import { History } from "../history/history.js";
 import { readContent } from "../plan/content.js";
 import { draftInverse, type Inverse, invert } from "../plan/inverse.js";
+import { NetChanges } from "../plan/net-changes.js";
 import type { Plan } from "../plan/plan.js";
+import { grantsInMemory } from "../policy/grants.js";
 import { PatchError } from "../problem.js";
 import type { FileReport, Outcome } from "../report/outcome.js";
 import { textOf, withoutBom } from "../text/encoding.js";
-import { draftOf, type PatchInput } from "./apply.js";
-import { CALL_OPTIONS, statedOptions } from "./check-options.js";
-import type { CheckerPool } from "./checks/pool.js";
-import { grantsInMemory } from "./grants.js";
-import { History } from "./history.js";
-import { NetChanges } from "./net-changes.js";
-import type { ApplyOptions, CallOptions, WorkspaceOptions } from "./options.js";
-import { type Job, outcomeOfError, runPipeline } from "./pipeline.js";
+import { draftOf, type PatchInput } from "../workspace/apply.js";
+import { CALL_OPTIONS, statedOptions } from "../workspace/check-options.js";
+import type { ApplyOptions, CallOptions, WorkspaceOptions } from "../workspace/options.js";
+import { type Job, outcomeOfError, runPipeline } from "../workspace/pipeline.js";
+import { OPTIONS, openWorkspace } from "../workspace/workspace.js";
 import { Queue } from "./queue.js";
 import { Reads } from "./reads.js";
-import { OPTIONS, openWorkspace } from "./workspace.js";
 
 export interface SessionOptions extends WorkspaceOptions {
   /** False where the agent's reads cannot be seen. The strict level then asks for approval instead of for a read. */
@@ -147,7 +147,7 @@ export class Session {
   }
 
   private run(job: Job, options: SessionCall): Promise<Outcome> {
-    const checkerPool = async () => (this.checkers ??= new (await import("./checks/pool.js")).CheckerPool());
+    const checkerPool = async () => (this.checkers ??= new (await import("../check/pool.js")).CheckerPool());
     return this.queue.add(async () => {
       const outcome = await this.optionsFor(options).then(
         (all) => runPipeline({ ...job, checkerPool }, all),

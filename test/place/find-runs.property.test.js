@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect } from "vitest";
-import { findRuns } from "../../src/place/find-runs.js";
+import { findRuns } from "../../src/place/search/find-runs.js";
 import { Lines, splitLines } from "../../src/text/lines.js";
 import { property } from "../support/fuzz.js";
 

@@ -2,8 +2,8 @@
 import { PatchError } from "../../problem.js";
 import type { ApprovalRequest, Outcome } from "../../report/outcome.js";
 import { formatRequest } from "../../report/request.js";
-import type { ApplyOptions } from "../../session/options.js";
-import { outcomeOfError } from "../../session/pipeline.js";
+import type { ApplyOptions } from "../../workspace/options.js";
+import { outcomeOfError } from "../../workspace/pipeline.js";
 
 const MOST_WAITING = 256;
 const LONGEST_WHOLE_DIFF = 100_000;

@@ -1,10 +1,10 @@
 import type { Result } from "../../problem.js";
 import type { ApprovalRequest, Outcome } from "../../report/outcome.js";
-import type { PatchInput } from "../../session/apply.js";
-import type { CallOptions } from "../../session/options.js";
 import { Queue } from "../../session/queue.js";
 import { createSession, Session, type SessionOptions } from "../../session/session.js";
 import { sha256 } from "../../text/hash.js";
+import type { PatchInput } from "../../workspace/apply.js";
+import type { CallOptions } from "../../workspace/options.js";
 import { catchAsk, questionText, unknownApproval, Waiting } from "./asks.js";
 import { refusal } from "./calls.js";
 

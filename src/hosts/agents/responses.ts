@@ -3,7 +3,7 @@ import type { Patch } from "../../patch/patch.js";
 import { fail, type Result, succeed, unwrap } from "../../problem.js";
 import type { Outcome } from "../../report/outcome.js";
 import { formatOutcome } from "../../report/text.js";
-import type { CallOptions } from "../../session/options.js";
+import type { CallOptions } from "../../workspace/options.js";
 import { parseArguments, parseFileOperation, patchInArguments, refusal } from "./calls.js";
 import { sessionOf, type Target } from "./gate.js";
 import { LARK_GRAMMAR } from "./lark.generated.js";

@@ -1,8 +1,8 @@
 import { printPatch } from "../../patch/print.js";
 import { PatchError, unwrap } from "../../problem.js";
 import { diffLines, formatJson, textOfLines } from "../../report/text.js";
-import { fromUnifiedDiff, toUnifiedDiff } from "../../session/unified.js";
-import { openWorkspace } from "../../session/workspace.js";
+import { fromUnifiedDiff, toUnifiedDiff } from "../../workspace/unified.js";
+import { openWorkspace } from "../../workspace/workspace.js";
 import { type Flags, optionsOf } from "./run.js";
 import { isTerminal, readInput, write } from "./stdio.js";
 

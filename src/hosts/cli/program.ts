@@ -3,9 +3,9 @@ import { Command, CommanderError, InvalidArgumentError, Option } from "commander
 import { APPROVAL_MODES, LEVELS } from "../../policy/policy.js";
 import { PatchError } from "../../problem.js";
 import { fileLine, formatJson, formatOutcome, textOfLines } from "../../report/text.js";
-import { listHistory, recover, undo } from "../../session/apply.js";
-import { outcomeOfError } from "../../session/pipeline.js";
 import { VERSION } from "../../version.generated.js";
+import { listHistory, recover, undo } from "../../workspace/apply.js";
+import { outcomeOfError } from "../../workspace/pipeline.js";
 import type { Action } from "./action.js";
 import { addAgentCommands } from "./agent-commands.js";
 import { addConvertCommands } from "./convert-commands.js";

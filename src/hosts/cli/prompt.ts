@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import tty from "node:tty";
 import type { ApprovalRequest } from "../../report/outcome.js";
 import { formatRequest } from "../../report/request.js";
-import type { Answer } from "../../session/options.js";
+import type { Answer } from "../../workspace/options.js";
 import { write } from "./stdio.js";
 
 // Stdin holds the patch, so the answer comes from the terminal itself.

@@ -1,10 +1,10 @@
+import { savedGrants } from "../../policy/grants.js";
 import type { Policy } from "../../policy/policy.js";
 import type { Outcome } from "../../report/outcome.js";
 import { formatJson, formatOutcome } from "../../report/text.js";
-import { draftOf, runJob } from "../../session/apply.js";
-import { savedGrants } from "../../session/grants.js";
-import type { ApplyOptions, Progress } from "../../session/options.js";
-import type { Job } from "../../session/pipeline.js";
+import { draftOf, runJob } from "../../workspace/apply.js";
+import type { ApplyOptions, Progress } from "../../workspace/options.js";
+import type { Job } from "../../workspace/pipeline.js";
 import { isTerminal, write } from "./stdio.js";
 
 export interface Flags {

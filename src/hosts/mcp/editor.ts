@@ -1,8 +1,8 @@
 import type { Outcome } from "../../report/outcome.js";
-import { undo } from "../../session/apply.js";
-import type { ApplyOptions, Progress } from "../../session/options.js";
 import { Queue } from "../../session/queue.js";
 import { createSession, type Session, type SessionCall } from "../../session/session.js";
+import { undo } from "../../workspace/apply.js";
+import type { ApplyOptions, Progress } from "../../workspace/options.js";
 
 /** The changes that one server makes, one at a time. */
 export class Editor {

@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { MIB } from "../../limits.js";
-import type { ApplyOptions } from "../../session/options.js";
-import { openWorkspace } from "../../session/workspace.js";
+import type { ApplyOptions } from "../../workspace/options.js";
+import { openWorkspace } from "../../workspace/workspace.js";
 import { Editor } from "./editor.js";
 import { StdioServerTransport, serveStdio } from "./mcp-sdk.js";
 import { createServer } from "./server.js";

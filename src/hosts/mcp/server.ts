@@ -7,8 +7,8 @@ import type {
 } from "@modelcontextprotocol/server";
 import type { Outcome } from "../../report/outcome.js";
 import { formatOutcome } from "../../report/text.js";
-import type { ApplyOptions, Progress } from "../../session/options.js";
 import { VERSION } from "../../version.generated.js";
+import type { ApplyOptions, Progress } from "../../workspace/options.js";
 import { catchAsk, questionText, unknownApproval, Waiting } from "../agents/asks.js";
 import { INSTRUCTIONS, TOOL_NAME } from "../agents/tool-text.js";
 import type { Editor } from "./editor.js";

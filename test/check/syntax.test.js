@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
-import { jsonSyntax, syntaxCheckers } from "../../src/checkers/index.js";
+import { jsonSyntax, syntaxCheckers } from "../../src/check/index.js";
 import { applyPatch, formatOutcome } from "../../src/index.js";
 import { places } from "../support/checkers.js";
 import { add, envelope, treeOf, workspace } from "../support/workspace.js";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { languageServer } from "../../src/checkers/index.js";
+import { languageServer } from "../../src/check/index.js";
 import { applyPatch, createSession, formatOutcome } from "../../src/index.js";
 import { isRunning, places } from "../support/checkers.js";
 import { add, CLI, cli, envelope, PROJECT, remove, update, workspace } from "../support/workspace.js";

@@ -1,5 +1,5 @@
-import type { Lines } from "../text/lines.js";
-import { keyEnd, keyStart, type Rung } from "./tolerance.js";
+import type { Lines } from "../../text/lines.js";
+import { keyEnd, keyStart, type Rung } from "../tolerance.js";
 
 /** Lines as numbers from 1, equal where the lines match. */
 export interface LineIds {

@@ -1,15 +1,15 @@
 // Everything that one run of the pipeline does with checkers. It is loaded only when something asks for a check.
 
-import { PlanFiles } from "../../checkers/files.js";
-import type { Checker, FileChange, Unchecked } from "../../checkers/port.js";
-import { shownPath } from "../../fs/paths.js";
-import type { Plan } from "../../plan/plan.js";
-import type { CheckerSpec } from "../../policy/policy.js";
-import { PatchError, type Problem } from "../../problem.js";
-import type { Outcome, Status } from "../../report/outcome.js";
-import type { ApplyOptions } from "../options.js";
-import type { Workspace } from "../workspace.js";
+import { shownPath } from "../fs/paths.js";
+import type { Plan } from "../plan/plan.js";
+import type { CheckerSpec } from "../policy/policy.js";
+import { PatchError, type Problem } from "../problem.js";
+import type { Outcome, Status } from "../report/outcome.js";
+import type { ApplyOptions } from "../workspace/options.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { PlanFiles } from "./files.js";
 import { CheckerPool } from "./pool.js";
+import type { Checker, FileChange, Unchecked } from "./port.js";
 import { type CheckContext, type RunResult, runChecker } from "./run.js";
 import { summarise } from "./summary.js";
 import { syntaxGate } from "./syntax-gate.js";
@@ -19,7 +19,7 @@ type Additions = Pick<Outcome, "diagnostics" | "ungated">;
 /** `kept` is a session's pool. Without one, whatever is started ends with `finish`. */
 export async function openChecks(workspace: Workspace, options: ApplyOptions, kept?: CheckerPool): Promise<Checks> {
   const pool = kept ?? new CheckerPool();
-  const syntax = options.check || options.syntaxGate ? (await import("../../checkers/syntax.js")).syntaxCheckers() : [];
+  const syntax = options.check || options.syntaxGate ? (await import("./syntax.js")).syntaxCheckers() : [];
   const specs = workspace.ruleset.trusted.policy.checkers ?? [];
   const checkers = new Set([...(options.check ? syntax : []), ...requireCheckers(options.checkers ?? [])]);
   for (const spec of specs) checkers.add(await described(spec, pool));
@@ -39,7 +39,7 @@ function requireCheckers(checkers: readonly Checker[]): readonly Checker[] {
 }
 
 async function described(spec: CheckerSpec, pool: CheckerPool): Promise<Checker> {
-  const { commandChecker, languageServer } = await import("../../checkers/index.js");
+  const { commandChecker, languageServer } = await import("./index.js");
   const key = JSON.stringify(spec);
   const checker = pool.described.get(key) ?? (spec.type === "server" ? languageServer(spec) : commandChecker(spec));
   pool.described.set(key, checker);

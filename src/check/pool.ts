@@ -1,4 +1,4 @@
-import type { Checker, FileChange, RunningChecker } from "../../checkers/port.js";
+import type { Checker, FileChange, RunningChecker } from "./port.js";
 
 const MOST_CLOSING_MS = 2000;
 

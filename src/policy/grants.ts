@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { PrivateFolder, stateFolder } from "../fs/state-folder.js";
-import type { Grant } from "../policy/policy.js";
 import { sha256 } from "../text/hash.js";
-import type { GrantStore } from "./options.js";
+import type { GrantStore } from "../workspace/options.js";
+import type { Grant } from "./policy.js";
 
 export function grantsInMemory(): GrantStore {
   const grants = new Map<string, Grant>();

@@ -1,8 +1,8 @@
 // Diagnostics go to a model, and checkers quote what they read.
 import { resolve } from "node:path";
-import type { PlanFiles } from "../../checkers/files.js";
-import { realPath } from "../../fs/paths.js";
-import type { Workspace } from "../workspace.js";
+import { realPath } from "../fs/paths.js";
+import type { Workspace } from "../workspace/workspace.js";
+import type { PlanFiles } from "./files.js";
 
 export const WITHHELD = "(not shown: it may quote a file that needs approval)";
 

@@ -1,4 +1,4 @@
-import { PatchError } from "../problem.js";
+import { PatchError } from "../../problem.js";
 import { type LineIds, MOST_MATCHES } from "./line-ids.js";
 
 /** A state of the Aho-Corasick automaton: some prefix of a pattern. */

@@ -1,4 +1,4 @@
-import type { Checker } from "../checkers/port.js";
+import type { Checker } from "../check/port.js";
 import type { FileSystem } from "../fs/port.js";
 import type { Grant, Policy } from "../policy/policy.js";
 import type { ApprovalRequest } from "../report/outcome.js";

@@ -5,12 +5,12 @@ import { childOf, isInside, realPath, withAncestors } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
 import { stateFolder } from "../fs/state-folder.js";
 import { MIB } from "../limits.js";
-import { isSecret, plainSpelling } from "../policy/guarded-names.js";
-import type { Alias, Layer, Policy, Ruleset } from "../policy/policy.js";
 import { errorCode, type Note, PatchError } from "../problem.js";
 import { asBuffer, textOf } from "../text/encoding.js";
 import { listOf } from "../text/words.js";
-import type { WorkspaceOptions } from "./options.js";
+import type { WorkspaceOptions } from "../workspace/options.js";
+import { isSecret, plainSpelling } from "./guarded-names.js";
+import type { Alias, Layer, Policy, Ruleset } from "./policy.js";
 
 const POLICY_FILE = "patchgate.json";
 /** Guarded names that are often links. No cheap search could find every link to a file. */
@@ -89,7 +89,7 @@ async function readWorkspacePolicy(fs: FileReader, base: string, path: string): 
 }
 
 async function checked(value: unknown, source: string): Promise<Policy> {
-  return (await import("../policy/schema.js")).checkPolicy(value, source);
+  return (await import("./schema.js")).checkPolicy(value, source);
 }
 
 async function readPolicy(fs: FileReader, path: string): Promise<Policy> {

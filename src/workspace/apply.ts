@@ -1,12 +1,12 @@
 import { Recovery } from "../commit/recover.js";
 import type { Edit } from "../convert/edit.js";
+import { History, type HistoryEntry } from "../history/history.js";
 import { parsePatch } from "../patch/parse.js";
 import type { Patch } from "../patch/patch.js";
 import { draftInverse } from "../plan/inverse.js";
 import { draftPatch } from "../plan/planner.js";
 import { failureOf, type Result, succeed, unwrap } from "../problem.js";
 import { EMPTY_OUTCOME, type Outcome } from "../report/outcome.js";
-import { History, type HistoryEntry } from "./history.js";
 import type { ApplyOptions, WorkspaceOptions } from "./options.js";
 import { type Job, outcomeOfError, runPipeline } from "./pipeline.js";
 import { locate, openWorkspace } from "./workspace.js";

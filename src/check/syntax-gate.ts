@@ -1,8 +1,8 @@
-import { type PlanFiles, TOO_LARGE } from "../../checkers/files.js";
-import type { Checker, Diagnostic, Unchecked } from "../../checkers/port.js";
-import { shownPath } from "../../fs/paths.js";
-import type { Problem } from "../../problem.js";
-import { clip } from "../../text/words.js";
+import { shownPath } from "../fs/paths.js";
+import type { Problem } from "../problem.js";
+import { clip } from "../text/words.js";
+import { type PlanFiles, TOO_LARGE } from "./files.js";
+import type { Checker, Diagnostic, Unchecked } from "./port.js";
 import { type CheckContext, runChecker } from "./run.js";
 import { WITHHELD } from "./screen.js";
 import { oneLine } from "./summary.js";

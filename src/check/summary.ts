@@ -1,11 +1,11 @@
 // From what the checkers found to what a model is told.
 
-import { type PlanFiles, TOO_LARGE } from "../../checkers/files.js";
-import type { Diagnostic, Unchecked } from "../../checkers/port.js";
-import { shownPath } from "../../fs/paths.js";
-import type { CheckerReport, Diagnostics, FileErrors, ReportedError } from "../../report/diagnostics.js";
-import type { Workspace } from "../workspace.js";
+import { shownPath } from "../fs/paths.js";
+import type { CheckerReport, Diagnostics, FileErrors, ReportedError } from "../report/diagnostics.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { type PlanFiles, TOO_LARGE } from "./files.js";
 import { newErrors } from "./novelty.js";
+import type { Diagnostic, Unchecked } from "./port.js";
 import type { RunResult } from "./run.js";
 import { mayQuoteFile, mayQuoteText, namesGuardedFile, WITHHELD } from "./screen.js";
 

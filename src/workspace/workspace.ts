@@ -6,11 +6,11 @@ import { DEFAULT_LIMITS, forEachLimit, type Limits } from "../limits.js";
 import type { PlanContext } from "../plan/planner.js";
 import { mayQuote } from "../policy/path-rules.js";
 import type { Ruleset } from "../policy/policy.js";
+import { gatherRuleset, trustedPolicy } from "../policy/rulesets.js";
 import { type Note, PatchError } from "../problem.js";
 import { loadCodec } from "../text/encoding.js";
 import { CALL_OPTIONS, statedOptions, WORKSPACE_OPTIONS } from "./check-options.js";
 import type { ApplyOptions } from "./options.js";
-import { gatherRuleset, trustedPolicy } from "./rulesets.js";
 
 /** With the few that only one function reads: `undo`, a session, and `fromUnifiedDiff`. */
 export const OPTIONS = { ...WORKSPACE_OPTIONS, ...CALL_OPTIONS, id: "string", tracksReads: "boolean", strip: "number" };

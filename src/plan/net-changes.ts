@@ -1,6 +1,6 @@
 import { isInside, shownPath } from "../fs/paths.js";
-import { type Content, type Plan, sameContent } from "../plan/plan.js";
 import type { FilePair } from "../report/file-diff.js";
+import { type Content, type Plan, sameContent } from "./plan.js";
 
 interface Trail {
   readonly first: Content | undefined;

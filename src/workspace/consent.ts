@@ -8,9 +8,9 @@ import type { Decision, Finding } from "../policy/policy.js";
 import { causeOf, type Note, type Problem } from "../problem.js";
 import { type ApprovalRequest, describePlan, EMPTY_OUTCOME, type Outcome } from "../report/outcome.js";
 import type { Preview } from "../report/preview.js";
+import { surprises } from "../report/surprises.js";
 import { findingLines } from "../report/text.js";
 import type { Answer, ApplyOptions } from "./options.js";
-import { surprises } from "./surprises.js";
 import type { Workspace } from "./workspace.js";
 
 const REQUEST_DIFF_LINES = 200;

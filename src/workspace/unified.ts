@@ -1,12 +1,12 @@
 import { isInside, shownPath } from "../fs/paths.js";
 import { pastLimit } from "../limits.js";
 import type { Patch } from "../patch/patch.js";
+import { NetChanges } from "../plan/net-changes.js";
 import { Overlay } from "../plan/overlay.js";
 import type { Change } from "../plan/plan.js";
 import { isQuotable } from "../plan/planner.js";
 import { failureOf, PatchError, type Problem, type Result, succeed, unwrap } from "../problem.js";
 import { draftOf, type PatchInput } from "./apply.js";
-import { NetChanges } from "./net-changes.js";
 import type { WorkspaceOptions } from "./options.js";
 import { openWorkspace, type Workspace } from "./workspace.js";
 

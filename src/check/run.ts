@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import type { Checker, CheckRequest, CheckResult } from "../../checkers/port.js";
-import { disk } from "../../fs/disk.js";
-import { causeOf } from "../../problem.js";
-import type { CallOptions } from "../options.js";
-import type { Workspace } from "../workspace.js";
+import { disk } from "../fs/disk.js";
+import { causeOf } from "../problem.js";
+import type { CallOptions } from "../workspace/options.js";
+import type { Workspace } from "../workspace/workspace.js";
 import type { CheckerPool } from "./pool.js";
+import type { Checker, CheckRequest, CheckResult } from "./port.js";
 
 const DEFAULT_TIMEOUT_MS = 20_000;
 const POLL_MS = 25;

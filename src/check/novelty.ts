@@ -1,5 +1,5 @@
-import type { PlanFiles } from "../../checkers/files.js";
-import type { Diagnostic } from "../../checkers/port.js";
+import type { PlanFiles } from "./files.js";
+import type { Diagnostic } from "./port.js";
 
 /**
  * The errors in `after` that no error in `before` accounts for. Lines shift, so errors are paired by file and message:

@@ -1,4 +1,6 @@
 import { dirname } from "node:path";
+import type { Checks } from "../check/checks.js";
+import type { CheckerPool } from "../check/pool.js";
 import { commitUnder, requireFresh, StaleError } from "../commit/commit.js";
 import { foldersToLock } from "../commit/journal.js";
 import { type Lease, throwIfCancelled } from "../commit/lock.js";
@@ -11,11 +13,9 @@ import { type Approved, approve } from "../policy/approval.js";
 import { assess, type Verdict } from "../policy/assess.js";
 import { failureOf, type Note, PatchError, type Problem } from "../problem.js";
 import { describePlan, EMPTY_OUTCOME, type Outcome } from "../report/outcome.js";
-import type { Checks } from "./checks/checks.js";
-import type { CheckerPool } from "./checks/pool.js";
+import { surprises } from "../report/surprises.js";
 import { ask, previewed, rejected, shownFindings } from "./consent.js";
 import type { ApplyOptions } from "./options.js";
-import { surprises } from "./surprises.js";
 import { openWorkspace, type Workspace } from "./workspace.js";
 
 /** One change to make: a patch, edits that become one, or an undo. */
@@ -54,7 +54,7 @@ export async function runPipeline(job: Job, options: ApplyOptions): Promise<Outc
 async function checksFor(job: Job, options: ApplyOptions, workspace: Workspace): Promise<Checks | undefined> {
   if (!(options.check || options.checkers || options.syntaxGate || workspace.ruleset.trusted.policy.checkers?.length))
     return undefined;
-  return (await import("./checks/checks.js")).openChecks(workspace, options, await job.checkerPool?.());
+  return (await import("../check/checks.js")).openChecks(workspace, options, await job.checkerPool?.());
 }
 
 export function outcomeOfError(error: unknown): Outcome {

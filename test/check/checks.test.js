@@ -113,7 +113,7 @@ test("--check reports an error in the same answer, and the exit code stays 0", (
 
 test("nothing that checks is loaded unless it is used", () => {
   const hook = `export function load(url, context, next) {
-    if (/\\/checks\\/|\\/checkers\\/|jsonrpc/.test(url)) throw new Error("loaded " + url);
+    if (/\\/check\\/|jsonrpc/.test(url)) throw new Error("loaded " + url);
     return next(url, context);
   }`;
   const source = `
