@@ -21,17 +21,25 @@ export type { Finding, Grant, Permission, Policy, Rule, Ruleset } from "./policy
 export { type Note, PatchError, type Problem, type ProblemCode, type Result } from "./problem.js";
 export type { Diagnostics } from "./report/diagnostics.js";
 export type { ApprovalRequest, FileReport, Outcome, Status } from "./report/outcome.js";
+export { formatRequest } from "./report/request.js";
 export { formatOutcome } from "./report/text.js";
 export { createSession, type FileEvent, type Session, type SessionOptions } from "./session/session.js";
-export { applyPatch, buildPatch, listHistory, type PatchInput, recover, undo } from "./workspace/apply.js";
+export { applyPatch, buildPatch, listHistory, recover, undo } from "./workspace/apply.js";
+export type { PatchInput } from "./workspace/job.js";
 export type {
   Answer,
   ApplyOptions,
   Approver,
   CallOptions,
+  CommitOptions,
   GrantStore,
+  PrepareOptions,
   Progress,
+  UndoOptions,
   WorkspaceOptions,
 } from "./workspace/options.js";
+export { outcomeOfError } from "./workspace/outcomes.js";
+export type { Proposal } from "./workspace/proposal.js";
 export { commit, loadRuleset, planPatch, type Receipt } from "./workspace/stages.js";
 export { type DiffOptions, fromUnifiedDiff, toUnifiedDiff } from "./workspace/unified.js";
+export { openWorkspace, type Workspace } from "./workspace/workspace.js";

@@ -34,7 +34,8 @@ export type ProblemCode =
   | "undo-conflict"
   | "newer-format"
   | "bad-policy"
-  | "bad-option";
+  | "bad-option"
+  | "internal";
 
 /** A fault, kept apart from its evidence and from the advice. Text is raw: `report/` escapes it. */
 export interface Problem {
@@ -113,12 +114,24 @@ export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
 
-/** Turns a `PatchError` or a storage error into a value. */
+/** Whether the storage failed, as opposed to the code: ENOSPC is one, and Node's ERR_INVALID_ARG_TYPE is not. */
+const isSystemError = (error: unknown): boolean => /^(E[A-Z0-9]+|UNKNOWN)$/.test(errorCode(error) ?? "");
+
+/** Turns whatever was thrown into a value. Anything but a `PatchError` or a storage's error is a bug, and keeps its stack. */
 export function failureOf(error: unknown): Failure {
   if (error instanceof PatchError) return { ok: false, problems: error.problems };
-  const denied = ["EACCES", "EPERM", "EROFS"].includes(errorCode(error) ?? "");
   const message = error instanceof Error ? error.message : String(error);
-  return fail({ code: denied ? "no-permission" : "io", message });
+  if (isSystemError(error)) {
+    const denied = ["EACCES", "EPERM", "EROFS"].includes(errorCode(error) ?? "");
+    return fail({ code: denied ? "no-permission" : "io", message });
+  }
+  const evidence = error instanceof Error ? (error.stack?.split("\n") ?? []) : [];
+  return fail({
+    code: "internal",
+    message,
+    evidence,
+    help: "this is a bug in patchgate or its storage; please report it",
+  });
 }
 
 export const causeOf = (error: unknown): string => failureOf(error).problems[0]?.message ?? "";

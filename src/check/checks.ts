@@ -5,8 +5,8 @@ import type { Plan } from "../plan/plan.js";
 import type { CheckerSpec } from "../policy/policy.js";
 import { PatchError, type Problem } from "../problem.js";
 import type { Outcome, Status } from "../report/outcome.js";
+import type { Context } from "../workspace/context.js";
 import type { ApplyOptions } from "../workspace/options.js";
-import type { Workspace } from "../workspace/workspace.js";
 import { PlanFiles } from "./files.js";
 import { CheckerPool } from "./pool.js";
 import type { Checker, FileChange, Unchecked } from "./port.js";
@@ -17,7 +17,7 @@ import { syntaxGate } from "./syntax-gate.js";
 type Additions = Pick<Outcome, "diagnostics" | "ungated">;
 
 /** `kept` is a session's pool. Without one, whatever is started ends with `finish`. */
-export async function openChecks(workspace: Workspace, options: ApplyOptions, kept?: CheckerPool): Promise<Checks> {
+export async function openChecks(workspace: Context, options: ApplyOptions, kept?: CheckerPool): Promise<Checks> {
   const pool = kept ?? new CheckerPool();
   const syntax = options.check || options.syntaxGate ? (await import("./syntax.js")).syntaxCheckers() : [];
   const specs = workspace.ruleset.trusted.policy.checkers ?? [];

@@ -43,9 +43,8 @@ export class PlanFiles {
 
   /** Whether a model may see what the patch leaves at `path`. A move does not make a secret public. */
   mayQuote(path: string): boolean {
-    return [path, this.originOf(path)].every((name) => {
-      const change = this.changes.get(name);
-      return !change?.shared && this.context.mayQuote(name, change?.via ?? []);
-    });
+    return [path, this.originOf(path)].every(
+      (name) => this.changes.get(name)?.quotable ?? this.context.mayQuote(name, []),
+    );
   }
 }

@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
-import { disk } from "../fs/disk.js";
 import { causeOf } from "../problem.js";
+import type { Context } from "../workspace/context.js";
 import type { CallOptions } from "../workspace/options.js";
-import type { Workspace } from "../workspace/workspace.js";
 import type { CheckerPool } from "./pool.js";
 import type { Checker, CheckRequest, CheckResult } from "./port.js";
 
@@ -10,7 +9,7 @@ const DEFAULT_TIMEOUT_MS = 20_000;
 const POLL_MS = 25;
 
 export interface CheckContext {
-  readonly workspace: Workspace;
+  readonly workspace: Context;
   readonly pool: CheckerPool;
   readonly signal: CallOptions["signal"];
 }
@@ -24,7 +23,7 @@ export async function runChecker(
   request: Omit<CheckRequest, "signal">,
   { workspace, pool, signal }: CheckContext,
 ): Promise<RunResult> {
-  if (checker.needsDisk && workspace.fs !== disk) return unavailable("the files are not on the disk");
+  if (checker.needsDisk && !workspace.fs.onDisk) return unavailable("the files are not on the disk");
   if (signal?.aborted) return unavailable("it was cancelled");
   const timeoutMs = checker.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   const deadline = performance.now() + timeoutMs;

@@ -1,13 +1,13 @@
 // Diagnostics go to a model, and checkers quote what they read.
 import { resolve } from "node:path";
 import { realPath } from "../fs/paths.js";
-import type { Workspace } from "../workspace/workspace.js";
+import type { Context } from "../workspace/context.js";
 import type { PlanFiles } from "./files.js";
 
 export const WITHHELD = "(not shown: it may quote a file that needs approval)";
 
 /** Whether a model may see what is at an absolute path, which may lead through links. */
-export async function mayQuoteFile(path: string, files: PlanFiles, { fs, mayQuote }: Workspace): Promise<boolean> {
+export async function mayQuoteFile(path: string, files: PlanFiles, { fs, mayQuote }: Context): Promise<boolean> {
   try {
     const real = await realPath(fs, path);
     const entry = await fs.stat(real);
@@ -18,13 +18,13 @@ export async function mayQuoteFile(path: string, files: PlanFiles, { fs, mayQuot
 }
 
 /** Text that belongs to no one file may come from any of the patch's files, or from any file that it names. */
-export async function mayQuoteText(text: string, files: PlanFiles, workspace: Workspace): Promise<boolean> {
+export async function mayQuoteText(text: string, files: PlanFiles, workspace: Context): Promise<boolean> {
   return (
     [...files.changes.keys()].every((path) => files.mayQuote(path)) && !(await namesGuardedFile(text, files, workspace))
   );
 }
 
-export async function namesGuardedFile(text: string, files: PlanFiles, workspace: Workspace): Promise<boolean> {
+export async function namesGuardedFile(text: string, files: PlanFiles, workspace: Context): Promise<boolean> {
   const words = text.match(/[^\s"'`()<>[\]{}:,;=]+/g) ?? [];
   // A name may hold spaces, and end a sentence.
   const phrases = text.split(/[\n"'`:,]/).map((phrase) => phrase.trim());
@@ -35,7 +35,7 @@ export async function namesGuardedFile(text: string, files: PlanFiles, workspace
   return false;
 }
 
-async function mayBeFile(path: string, { fs }: Workspace): Promise<boolean> {
+async function mayBeFile(path: string, { fs }: Context): Promise<boolean> {
   try {
     const entry = await fs.stat(path);
     return entry !== undefined && entry.kind !== "folder";

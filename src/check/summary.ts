@@ -2,7 +2,7 @@
 
 import { shownPath } from "../fs/paths.js";
 import type { CheckerReport, Diagnostics, FileErrors, ReportedError } from "../report/diagnostics.js";
-import type { Workspace } from "../workspace/workspace.js";
+import type { Context } from "../workspace/context.js";
 import { type PlanFiles, TOO_LARGE } from "./files.js";
 import { newErrors } from "./novelty.js";
 import type { Diagnostic, Unchecked } from "./port.js";
@@ -29,7 +29,7 @@ interface Found extends Diagnostic {
 export async function summarise(
   runs: readonly CheckerRun[],
   files: PlanFiles,
-  workspace: Workspace,
+  workspace: Context,
 ): Promise<Diagnostics> {
   const found = runs.flatMap((run) => foundBy(run, files));
   // What concerns no one file is listed under the workspace itself.
@@ -84,7 +84,7 @@ async function fileErrors(
   path: string,
   all: readonly Found[],
   files: PlanFiles,
-  workspace: Workspace,
+  workspace: Context,
 ): Promise<FileErrors> {
   const kept = new Set(newFirst(all, ({ isNew }) => isNew).slice(0, MOST_ERRORS_A_FILE));
   const shown = all.filter((error) => kept.has(error)).sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
@@ -125,7 +125,7 @@ export function oneLine(text: string): string {
 async function checkerReport(
   { name, after }: CheckerRun,
   files: PlanFiles,
-  workspace: Workspace,
+  workspace: Context,
 ): Promise<CheckerReport> {
   if (after.status === "ok") return { name, status: "ok" };
   const { status, reason, thrown } = after;

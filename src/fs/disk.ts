@@ -10,6 +10,7 @@ const LINKS_UNSUPPORTED = new Set(["EPERM", "EXDEV", "EMLINK", "ENOTSUP", "EOPNO
 
 /** The real disk. Calls are synchronous because each takes microseconds; those that wait on the device run in parallel. */
 export const disk = {
+  onDisk: true,
   stat,
   read: (path) => fs.readFileSync(path),
   readLink: (path) => fs.readlinkSync(path),

@@ -25,6 +25,8 @@ export interface Entry extends Attributes {
 
 /** Paths are absolute. Failures are errors with a POSIX `code`, as Node's are. */
 export interface FileReader {
+  /** True if its paths are this machine's own, so that other programs see the same files. */
+  readonly onDisk?: boolean;
   /** Describes a link itself, not its target. Undefined when nothing is there. */
   stat(path: string): Awaitable<Entry | undefined>;
   read(path: string): Awaitable<Uint8Array>;

@@ -26,8 +26,16 @@ export function stateFolder(): string {
   );
 }
 
+/** Named records. */
+export interface Records {
+  list(): string[];
+  read(name: string): Buffer;
+  write(name: string, parts: readonly Uint8Array[]): void;
+  remove(name: string): void;
+}
+
 /** A folder of records that only the user can read. It is made on the first write. */
-export class PrivateFolder {
+export class PrivateFolder implements Records {
   constructor(private readonly path: string) {}
 
   list(): string[] {

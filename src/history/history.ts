@@ -1,13 +1,14 @@
 // One file for each applied patch, named TIME-ID-WORKSPACE-SIZE. It holds a line with the SHA-256 of the rest,
 // a line of JSON, and then the bytes that the JSON's splices refer to by length.
-import { join } from "node:path";
-import { PrivateFolder, stateFolder } from "../fs/state-folder.js";
+import type { FileReader } from "../fs/port.js";
+import type { Records } from "../fs/state-folder.js";
 import { MIB } from "../limits.js";
 import { type Inverse, invert } from "../plan/inverse.js";
 import type { Plan } from "../plan/plan.js";
 import { causeOf, type Note, PatchError } from "../problem.js";
 import { describePlan, type FileReport } from "../report/outcome.js";
 import { sha256 } from "../text/hash.js";
+import { recordsFor } from "./records.js";
 
 const VERSION = 1;
 const MOST_ENTRIES = 200;
@@ -37,9 +38,11 @@ interface Stored {
 
 const workspaceTag = (cwd: string): string => sha256(cwd).slice(0, 12);
 
+export const historyOf = (storage: FileReader): History => new History(recordsFor(storage, "history"));
+
 /** The user's record of applied patches, bounded and private. */
 export class History {
-  private readonly folder = new PrivateFolder(join(stateFolder(), "history"));
+  constructor(private readonly folder: Records) {}
 
   /** Never throws: the patch is applied whether or not it can be recorded. */
   record(plan: Plan, inverse = invert(plan)): { historyId?: string; notes?: Note[] } {

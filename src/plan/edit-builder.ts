@@ -5,6 +5,7 @@ import { type FileText, isAsciiText, matchedBytes, readText } from "../convert/f
 import { type Block, chunkOf } from "../convert/search-replace.js";
 import { append, editLines, replaceText } from "../convert/text-edits.js";
 import { shownPath } from "../fs/paths.js";
+import type { FileReader } from "../fs/port.js";
 import { pastLimit } from "../limits.js";
 import type { Chunk, Operation, Patch } from "../patch/patch.js";
 import { updateBytes } from "../place/update.js";
@@ -13,7 +14,7 @@ import { BOM, encodeExactly } from "../text/encoding.js";
 import { wholeLines } from "../text/lines.js";
 import { Overlay, type Slot } from "./overlay.js";
 import { FileContent } from "./plan.js";
-import { isQuotable, type PlanContext } from "./planner.js";
+import type { PlanContext } from "./planner.js";
 import { checkSpelling } from "./spelling.js";
 
 export type Step = Exclude<Edit, { kind: "search_replace" }> | Block;
@@ -54,8 +55,11 @@ export class Builder {
   /** What a failed edit would have left is unknown, so later ones on its file would only add noise. */
   private readonly spoiled = new Set<Slot>();
 
-  constructor(private readonly context: PlanContext) {
-    this.overlay = new Overlay(context.fs, context.cwd, context.limits.fileBytes);
+  constructor(
+    private readonly context: PlanContext,
+    reader: FileReader,
+  ) {
+    this.overlay = new Overlay(context, reader);
   }
 
   async take(step: Step, label: string): Promise<void> {
@@ -135,7 +139,7 @@ export class Builder {
       edit.kind === "str_replace" ? [edit.oldText, edit.newText] : "content" in edit ? [edit.content] : [];
     if (edit.kind !== "str_replace") this.byNumber.add(slot.path);
     // Whether part of a line is there would let a model spell out a secret, one character at a time.
-    const wholeLinesOnly = !isQuotable(this.context, slot);
+    const wholeLinesOnly = !slot.quotable;
     this.edit(slot, path, spelled, (text) => {
       const result = attempt(() =>
         edit.kind === "str_replace"
@@ -143,7 +147,7 @@ export class Builder {
           : editLines(typeof text === "string" ? wholeLines(text) : text, edit),
       );
       if (result.ok) return result.value;
-      if (isQuotable(this.context, slot)) throw new PatchError(result.problems);
+      if (slot.quotable) throw new PatchError(result.problems);
       const help = "this path needs approval, so nothing of its content is shown; read the file, and give whole lines";
       throw new PatchError({ code: "chunk-not-found", message: `the edit cannot be placed in ${path}`, help });
     });
@@ -170,7 +174,7 @@ export class Builder {
       this.store(
         slot,
         Buffer.concat(
-          updateBytes(content.bytes, chunks, { path, strict, codec, mayQuote: isQuotable(this.context, slot) }).parts,
+          updateBytes(content.bytes, chunks, { path, strict, codec, mayQuote: slot.quotable === true }).parts,
         ),
       );
     this.operations.push({ kind: "update", path, chunks });

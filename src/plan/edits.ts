@@ -15,12 +15,12 @@ export async function draftEdits(edits: unknown, outer: PlanContext): Promise<Dr
   if (steps.length > outer.limits.operations)
     throw new PatchError(pastLimit("the list of edits", "operations", outer.limits));
   if (steps.length === 0) throw new PatchError({ code: "empty-patch", message: "the list of edits is empty" });
-  const context = { ...outer, fs: snapshotOf(outer.fs) };
-  const builder = new Builder(context);
+  const reader = snapshotOf(outer.fs);
+  const builder = new Builder(outer, reader);
   for (const { step, label } of steps) await builder.take(step, label);
   const patch = builder.finish();
 
-  const draft = patch.operations.length > 0 ? await draftPatch(patch, context) : undefined;
+  const draft = patch.operations.length > 0 ? await draftPatch(patch, outer, reader) : undefined;
   const looked = [...builder.overlay.opened];
   if (draft?.result.ok && builder.problems.length === 0) {
     const plan = draft.result.value;

@@ -69,8 +69,9 @@ function restoreOf({ before }: Change, heir: Change | undefined): Restore | unde
 }
 
 /** Plans the way back, unless a file has changed since. */
-export async function draftInverse(inverse: Inverse, { fs, cwd, limits }: PlanContext): Promise<Draft> {
-  const overlay = new Overlay(fs, cwd, limits.fileBytes);
+export async function draftInverse(inverse: Inverse, context: PlanContext): Promise<Draft> {
+  const { cwd } = context;
+  const overlay = new Overlay(context);
   const conflict = (path: string): Problem => ({
     code: "undo-conflict",
     path: shownPath(cwd, path),

@@ -1,10 +1,20 @@
 import { basename, dirname } from "node:path";
 import { childOf, foldedName, type Lookup, resolvePath, shownPath } from "../fs/paths.js";
-import type { Entry, FileReader } from "../fs/port.js";
+import type { Entry, FileReader, FileSystem } from "../fs/port.js";
+import type { Limits } from "../limits.js";
 import { PatchError } from "../problem.js";
 import type { Splice } from "../text/splice.js";
 import { readContent } from "./content.js";
 import { type Change, type Content, type Fate, type Plan, sameContent } from "./plan.js";
+
+export interface OverlayContext {
+  readonly fs: FileSystem;
+  /** Canonical. */
+  readonly cwd: string;
+  readonly limits: Limits;
+  /** Whether a message may show what is at a canonical path, which was reached through these links. */
+  mayQuote(path: string, via: readonly string[]): boolean;
+}
 
 /** Content, and where it came from. */
 export interface Version {
@@ -20,11 +30,15 @@ export interface Slot {
   readonly entry: Entry | undefined;
   readonly via: string[];
   kind: Entry["kind"] | undefined;
+  /** Whether a model may see `original`. Decided here for every message, preview and diagnostic, when the slot is opened. */
+  quotable?: boolean;
   /** Both are set once the slot is opened. */
   original?: Content | undefined;
   current?: Version | undefined;
   overwritten?: boolean;
 }
+
+const isShared = ({ entry }: Slot): boolean => entry?.kind === "file" && entry.links > 1;
 
 /** The file system as it would be after the operations so far. It writes nothing. */
 export class Overlay {
@@ -38,21 +52,29 @@ export class Overlay {
   private readonly newFolders: Slot[] = [];
   private readonly removedFolders: Slot[] = [];
 
+  readonly cwd: string;
+
   constructor(
-    readonly reader: FileReader,
-    readonly cwd: string,
-    private readonly mostBytes: number,
-  ) {}
+    private readonly context: OverlayContext,
+    private readonly reader: FileReader = context.fs,
+  ) {
+    this.cwd = context.cwd;
+  }
 
   /** The slot that a path names, with its content read. */
   async open(spelled: string, followLast: boolean): Promise<Slot> {
     const { path, via } = await resolvePath(this.lookup, this.cwd, spelled, followLast);
     const slot = this.slots.get(path) ?? (await this.discover(path));
-    for (const link of via) if (!slot.via.includes(link)) slot.via.push(link);
+    const newLinks = via.filter((link) => !slot.via.includes(link));
+    slot.via.push(...new Set(newLinks));
+    if (slot.quotable === undefined || newLinks.length > 0) {
+      // Another hard link of the file could have a guarded name.
+      slot.quotable = !isShared(slot) && this.context.mayQuote(slot.path, slot.via);
+    }
     if (!this.opened.has(slot)) {
       this.opened.add(slot);
       if (slot.entry?.kind === "file")
-        this.fill(slot, await readContent(this.reader, path, slot.entry, this.mostBytes));
+        this.fill(slot, await readContent(this.reader, path, slot.entry, this.context.limits.fileBytes));
     }
     return slot;
   }
@@ -68,7 +90,8 @@ export class Overlay {
 
   /** A new slot for another spelling of `slot`'s name, which a case-insensitive disk takes for the same file. */
   respell(slot: Slot, name: string): Slot {
-    const respelled: Slot = { path: childOf(dirname(slot.path), name), entry: undefined, via: [], kind: undefined };
+    const path = childOf(dirname(slot.path), name);
+    const respelled: Slot = { path, entry: undefined, via: [], kind: undefined, quotable: slot.quotable ?? false };
     this.slots.set(respelled.path, respelled);
     this.opened.add(respelled);
     return respelled;
@@ -115,7 +138,7 @@ export class Overlay {
     const changes: Change[] = [];
     const unchanged: Change[] = [];
     for (const slot of this.opened) {
-      const { path, via, original: before, current } = slot;
+      const { path, via, original: before, current, quotable = false } = slot;
       const same = sameContent(before, current?.content) && (current?.origin === slot || !current?.origin);
       let fate: Fate = slot.overwritten
         ? "overwritten"
@@ -125,8 +148,15 @@ export class Overlay {
             ? "moved"
             : "deleted";
       if (same && fate !== "moved") fate = "kept";
-      const shared = slot.entry?.kind === "file" && slot.entry.links > 1;
-      const change = { path, via, before, after: current?.content, fate: before && fate, shared };
+      const change = {
+        path,
+        via,
+        before,
+        after: current?.content,
+        fate: before && fate,
+        shared: isShared(slot),
+        quotable,
+      };
       (same && fate === "kept" ? unchanged : changes).push({
         ...change,
         origin: current?.origin?.path,
@@ -135,6 +165,7 @@ export class Overlay {
     }
     const paths = (slots: Slot[]) => slots.map((slot) => slot.path);
     return {
+      storage: this.context.fs,
       cwd: this.cwd,
       changes,
       unchanged,

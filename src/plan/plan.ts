@@ -1,10 +1,12 @@
-import type { Attributes } from "../fs/port.js";
+import type { Attributes, FileSystem } from "../fs/port.js";
 import type { Landing } from "../place/update.js";
 import type { Note } from "../problem.js";
 import type { Splice } from "../text/splice.js";
 
 /** What a patch would do, as bytes before and after for each canonical path. Nothing later changes or recomputes it. */
 export interface Plan {
+  /** Where it was planned, and so the only place where it can be committed. */
+  readonly storage: FileSystem;
   /** The canonical workspace. */
   readonly cwd: string;
   readonly changes: readonly Change[];
@@ -91,12 +93,20 @@ export interface Change {
   readonly splices: readonly Splice[] | undefined;
   /** Whether the file here has other hard links. */
   readonly shared: boolean;
+  /** Whether a model may see `before`. */
+  readonly quotable: boolean;
   /** True where an edit was placed by line number alone, so that no context vouches for it. */
   readonly byNumber?: true;
 }
 
 export const movedFrom = (change: Change): string | undefined =>
   change.origin === change.path ? undefined : change.origin;
+
+/** Whether the file only moved, so that no byte of it need be written. */
+export const isPlainMove = (change: Change): boolean => movedFrom(change) !== undefined && change.splices?.length === 0;
+
+export const hasWork = (plan: Plan): boolean =>
+  plan.changes.length + plan.newFolders.length + plan.removedFolders.length > 0;
 
 /** Other hard links must see the edit, so it cannot be swapped in by rename. */
 export const isInPlace = (change: Change): boolean => change.shared && change.origin === change.path;

@@ -1,36 +1,26 @@
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { foldedName, shownPath } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
-import { type Limits, pastLimit } from "../limits.js";
+import { pastLimit } from "../limits.js";
 import type { AddFile, Operation, Patch, UpdateFile } from "../patch/patch.js";
 import { type Landing, updateBytes } from "../place/update.js";
 import { fail, failureOf, type Note, PatchError, type Problem, type Result, succeed } from "../problem.js";
 import { type Codec, encodeExactly } from "../text/encoding.js";
-import { listOf } from "../text/words.js";
+import { oneOf } from "../text/words.js";
 import { type Purpose, throughHardLinks } from "./hard-links.js";
 import { NearNames } from "./near-names.js";
 import { updateNotes } from "./notes.js";
-import { Overlay, type Slot, type Version } from "./overlay.js";
+import { Overlay, type OverlayContext, type Slot, type Version } from "./overlay.js";
 import { type Content, FileContent, type Plan, type PlannedOperation } from "./plan.js";
 import { checkSpelling } from "./spelling.js";
 
-export interface PlanContext {
-  readonly fs: FileReader;
-  /** Canonical. */
-  readonly cwd: string;
+export interface PlanContext extends OverlayContext {
   /** The folder that relative paths count from. */
   readonly base: string;
-  readonly limits: Limits;
   readonly strict: boolean;
   readonly codec: Codec | undefined;
-  /** Whether a message may show what is at a canonical path, which was reached through these links. */
-  mayQuote(path: string, via: readonly string[]): boolean;
   progress(stage: "plan", done: number, total: number): void;
 }
-
-/** Whether a message may show a slot's content. Another hard link to it could be a guarded name. */
-export const isQuotable = (context: Pick<PlanContext, "mayQuote">, { path, via, entry }: Slot): boolean =>
-  context.mayQuote(path, via) && (entry?.links ?? 1) === 1;
 
 /** A plan or a refusal, and the slots that it rests on. */
 export interface Draft {
@@ -39,12 +29,12 @@ export interface Draft {
 }
 
 /** Runs a patch's operations in order on an overlay, and reports every one that does not fit. */
-export async function draftPatch(patch: Patch, context: PlanContext): Promise<Draft> {
+export async function draftPatch(patch: Patch, context: PlanContext, reader: FileReader = context.fs): Promise<Draft> {
   const { operations } = patch;
   if (operations.length > context.limits.operations) {
     return { result: fail(pastLimit("the patch", "operations", context.limits)), looked: [] };
   }
-  const planner = new Planner(context);
+  const planner = new Planner(context, reader);
   const planned: PlannedOperation[] = [];
   const problems: Problem[] = [];
   if (operations.length === 0) {
@@ -81,8 +71,11 @@ class Planner {
   private readonly nearNames: NearNames;
   private readonly respelled = new Set<string>();
 
-  constructor(private readonly context: PlanContext) {
-    this.overlay = new Overlay(context.fs, context.cwd, context.limits.fileBytes);
+  constructor(
+    private readonly context: PlanContext,
+    reader: FileReader,
+  ) {
+    this.overlay = new Overlay(context, reader);
     this.nearNames = new NearNames(context.fs, context.cwd);
   }
 
@@ -124,7 +117,7 @@ class Planner {
     if (content.kind !== "file") throw new PatchError(pastLimit(path, "fileBytes", limits));
     this.requireWritable(slot, path);
 
-    const mayQuote = [slot, origin ?? slot].every((it) => isQuotable(this.context, it));
+    const mayQuote = [slot, origin ?? slot].every((it) => it.quotable);
     const { parts, splices, landings } = updateBytes(content.bytes, chunks, { path, strict, codec, mayQuote });
     this.overlay.set(slot, {
       content: new FileContent(parts, content.attributes),
@@ -216,7 +209,7 @@ class Planner {
     throw new PatchError({
       code: "file-not-found",
       message: `${spelled} ${slot.entry ? "was deleted or moved earlier in this patch" : "does not exist"}`,
-      help: near.length > 0 ? `did you mean ${listOf(near).replace(/ and (?!.* and )/, " or ")}?` : advice,
+      help: near.length > 0 ? `did you mean ${oneOf(near)}?` : advice,
     });
   }
 

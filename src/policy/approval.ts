@@ -8,8 +8,9 @@ export type Approved = Plan & { readonly [APPROVED]: true };
 
 const approved = new WeakSet<Plan>();
 
-/** The plan, if its verdict allows it, or asks and `consent` was given. No consent answers a reject. */
+/** The plan, if the verdict is its own, and allows it or asks and has `consent`. No consent answers a reject. */
 export function approve(plan: Plan, verdict: Verdict, consent = false): Approved | undefined {
+  if (verdict.plan !== plan) return undefined;
   if (verdict.decision !== "allow" && !(verdict.decision === "ask" && consent === true)) return undefined;
   approved.add(plan);
   return plan as Approved;

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { identifyLines } from "../place/search/line-ids.js";
-import { type Change, isInPlace, movedFrom, type Plan } from "../plan/plan.js";
+import { type Change, isInPlace, isPlainMove, movedFrom, type Plan } from "../plan/plan.js";
 import { Lines } from "../text/lines.js";
 import { allowingGlob, finding, judgePath, type Need } from "./path-rules.js";
 import {
@@ -16,6 +16,8 @@ import {
 } from "./policy.js";
 
 export interface Verdict {
+  /** What was judged. A verdict approves no other plan. */
+  readonly plan: Plan;
   /** The strictest of the findings. */
   readonly decision: Decision;
   /** At least one for each permission that the plan needs. */
@@ -57,17 +59,12 @@ export function assess(plan: Plan, ruleset: Ruleset, circumstances: Circumstance
 
   function judge(need: Need, particular: readonly Finding[]): void {
     const allowed = allowingGlob(need, ruleset);
-    let found = [
+    const found = [
       ...judgePath(need, ruleset),
       ...particular.filter(({ verdict, rule }) => !allowed || verdict !== "ask" || rule.startsWith("strict")),
     ];
     if (settings.readOnly) found.push(finding(need, "reject", "read-only", "the policy is read-only"));
     if (settings.askAlways) found.push(finding(need, "ask", "approval-always", "every change needs approval"));
-    if (found.length > 0 && !settings.askNever && granted.has(`${need.permission} ${need.path}`)) {
-      found = found.map((it) =>
-        it.verdict === "ask" ? finding(need, "allow", "grant", "it was approved for good") : it,
-      );
-    }
     if (found.length > 0) findings.push(...found);
     else if (allowed)
       findings.push(finding(need, "allow", `rule ${allowed}`, `the policy says "allow" for ${allowed}`));
@@ -102,11 +99,13 @@ export function assess(plan: Plan, ruleset: Ruleset, circumstances: Circumstance
   }
 
   const final = findings.map((it): Finding => {
-    return settings.askNever && it.verdict === "ask"
-      ? { ...it, verdict: "reject", reason: `${it.reason}, and approval is "never"` }
-      : it;
+    if (it.verdict !== "ask") return it;
+    if (settings.askNever) return { ...it, verdict: "reject", reason: `${it.reason}, and approval is "never"` };
+    if (!granted.has(`${it.permission} ${it.path}`)) return it;
+    return { ...it, verdict: "allow", rule: "grant", reason: "it was approved for good" };
   });
   return {
+    plan,
     decision: DECISIONS.findLast((decision) => final.some((it) => it.verdict === decision)) ?? "allow",
     findings: final,
   };
@@ -121,7 +120,7 @@ function permissionsFor(change: Change): Permission[] {
   if (fate === "moved" || movedFrom(change) !== undefined) needed.add("move");
   if (after && (fate === undefined || fate === "moved")) needed.add("create");
   // An edit does not escape the rules on modifying by travelling with a move.
-  if (movedFrom(change) !== undefined && change.splices?.length !== 0) needed.add("modify");
+  if (movedFrom(change) !== undefined && !isPlainMove(change)) needed.add("modify");
   return [...needed];
 }
 

@@ -48,7 +48,7 @@ export async function gatherRuleset(
       aliases.push({ name, target: await realPath(fs, name).catch(() => name) });
   }
   // A state folder that cannot be reached cannot be written by a patch either.
-  const state = fs === disk ? [await realPath(disk, stateFolder()).catch(stateFolder)] : [];
+  const state = fs.onDisk ? [await realPath(disk, stateFolder()).catch(stateFolder)] : [];
   const grantingPaths = trusted.file === undefined ? state : [...state, trusted.file];
   return {
     ruleset: { roots, trusted: { policy: trusted.policy, base: cwd }, workspace, aliases, grantingPaths },

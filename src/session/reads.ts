@@ -3,7 +3,7 @@ import { fingerprint } from "../plan/content.js";
 import type { Content, Plan } from "../plan/plan.js";
 import { settingsOf } from "../policy/assess.js";
 import type { Problem } from "../problem.js";
-import type { Workspace } from "../workspace/workspace.js";
+import type { Context } from "../workspace/context.js";
 
 /** What the agent knows each file to hold, by hash: what it has read, and what its own patches made of that. */
 export class Reads {
@@ -14,7 +14,7 @@ export class Reads {
   }
 
   /** An edit carries its own evidence, its context. Dropping a whole file or trusting a line number needs a current read. */
-  problems({ cwd, changes }: Plan, { ruleset }: Workspace): Problem[] {
+  problems({ cwd, changes }: Plan, { ruleset }: Context): Problem[] {
     const strict = settingsOf(ruleset).level === "strict";
     return changes.flatMap(({ path: canonical, before, fate, byNumber }): Problem[] => {
       const known = this.known.get(canonical);

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { CheckerPool } from "../check/pool.js";
 import { realPath, shownPath } from "../fs/paths.js";
-import { History } from "../history/history.js";
+import { historyOf } from "../history/history.js";
 import { readContent } from "../plan/content.js";
 import { draftInverse, type Inverse, invert } from "../plan/inverse.js";
 import { NetChanges } from "../plan/net-changes.js";
@@ -10,11 +10,11 @@ import { grantsInMemory } from "../policy/grants.js";
 import { PatchError } from "../problem.js";
 import type { FileReport, Outcome } from "../report/outcome.js";
 import { textOf, withoutBom } from "../text/encoding.js";
-import { draftOf, type PatchInput } from "../workspace/apply.js";
-import { CALL_OPTIONS, statedOptions } from "../workspace/check-options.js";
-import type { ApplyOptions, CallOptions, WorkspaceOptions } from "../workspace/options.js";
-import { type Job, outcomeOfError, runPipeline } from "../workspace/pipeline.js";
-import { OPTIONS, openWorkspace } from "../workspace/workspace.js";
+import { APPLY_OPTIONS, PREPARE_OPTIONS, statedOptions } from "../workspace/check-options.js";
+import { locate, openContext } from "../workspace/context.js";
+import { draftOf, type Job, type PatchInput } from "../workspace/job.js";
+import type { ApplyOptions, PrepareOptions, WorkspaceOptions } from "../workspace/options.js";
+import { type Proposal, propose } from "../workspace/proposal.js";
 import { Queue } from "./queue.js";
 import { Reads } from "./reads.js";
 
@@ -23,74 +23,51 @@ export interface SessionOptions extends WorkspaceOptions {
   readonly tracksReads?: boolean | undefined;
 }
 
-export type SessionCall = CallOptions & Pick<WorkspaceOptions, "approver">;
-
 export type FileEvent =
   | { readonly type: "added" | "changed" | "deleted"; readonly path: string }
   | { readonly type: "moved"; readonly path: string; readonly from: string };
 
 /** One agent's work in one workspace. Its calls run one at a time, in the order in which they were made. */
 export class Session {
-  private readonly options: SessionOptions;
+  private readonly options: WorkspaceOptions;
+  private readonly tracksReads: boolean;
   private readonly reads = new Reads();
   private readonly net = new NetChanges();
-  private readonly done: { inverse: Inverse | undefined; historyId: string | undefined }[] = [];
+  private done: { inverse: Inverse | undefined; historyId: string | undefined }[] = [];
   private readonly listeners = new Set<(event: FileEvent) => unknown>();
   private readonly queue = new Queue();
   private asking = false;
   private checkers: CheckerPool | undefined;
 
   constructor(options: SessionOptions) {
-    const { fs, cwd, grants = grantsInMemory() } = statedOptions(options, OPTIONS);
-    this.options = { ...options, cwd: fs ? cwd : resolve(cwd ?? "."), grants };
+    const { tracksReads = true, ...stated } = statedOptions(options, { ...APPLY_OPTIONS, tracksReads: "boolean" });
+    const { fs, cwd, grants = grantsInMemory() } = stated;
+    this.options = { ...stated, cwd: fs && !fs.onDisk ? cwd : resolve(cwd ?? "."), grants };
+    this.tracksReads = tracksReads;
   }
 
-  apply(patch: PatchInput, options: SessionCall = {}): Promise<Outcome> {
-    return this.change(draftOf(patch), options);
+  apply(patch: PatchInput, options: PrepareOptions = {}): Promise<Outcome> {
+    return this.run(this.patchJob(patch), options);
   }
 
   /** Takes back this session's last patch. Call it again for the one before. */
-  undo(options: SessionCall = {}): Promise<Outcome> {
-    const job: Job = {
-      draft: async (workspace) => {
-        const { inverse, historyId } = this.done.at(-1) ?? {};
-        if (inverse) {
-          const draft = await draftInverse(inverse, workspace);
-          // `patchgate undo` has taken it back already, so it must not block the patches before it.
-          if (!draft.result.ok && historyId && !new History().list(workspace.cwd).some(({ id }) => id === historyId)) {
-            this.done.pop();
-            const message =
-              "the last patch is no longer on record, and its files have changed; it may have been undone";
-            throw new PatchError({
-              code: "nothing-to-undo",
-              message,
-              help: "undo again to take back the one before it",
-            });
-          }
-          return draft;
-        }
-        const message =
-          this.done.length > 0
-            ? "the last patch dropped a file too large to keep"
-            : "this session has no patch to undo";
-        throw new PatchError({ code: "nothing-to-undo", message });
-      },
-      // Undo compares the files with what the patch left, which is stronger than a read.
-      staleReads: () => [],
-      committed: async (plan) => {
-        const historyId = this.done.pop()?.historyId;
-        if (historyId !== undefined) new History().forget(historyId);
-        this.follow(plan);
-        return {};
-      },
-    };
-    return this.run(job, options);
+  undo(options: PrepareOptions = {}): Promise<Outcome> {
+    return this.run(this.undoJob(), options);
+  }
+
+  /** Plans and judges a patch, and writes nothing. The proposal's commit takes its turn like any other call. */
+  prepare(patch: PatchInput, options: PrepareOptions = {}): Promise<Proposal> {
+    return this.prepareJob(this.patchJob(patch), options);
+  }
+
+  prepareUndo(options: PrepareOptions = {}): Promise<Proposal> {
+    return this.prepareJob(this.undoJob(), options);
   }
 
   /** Returns a file's text, and records that the agent has seen it. It applies no policy. Throws if there is no such file. */
   read(path: string): Promise<string> {
     return this.look(async () => {
-      const { fs, cwd, limits, codec } = await openWorkspace(this.options);
+      const { fs, cwd, limits, codec } = await openContext(this.options);
       const canonical = await realPath(fs, resolve(cwd, path));
       const entry = await fs.stat(canonical);
       const content = entry && (await readContent(fs, canonical, entry, limits.fileBytes));
@@ -125,20 +102,64 @@ export class Session {
     return this.queue.add(async () => this.checkers?.close());
   }
 
-  private change(draft: Job["draft"], options: SessionCall): Promise<Outcome> {
-    const job: Job = {
-      draft,
-      staleReads:
-        this.options.tracksReads === false ? undefined : (plan, workspace) => this.reads.problems(plan, workspace),
-      committed: async (plan) => {
+  private patchJob(patch: PatchInput): Job {
+    return {
+      draft: draftOf(patch),
+      staleReads: this.tracksReads ? (plan, context) => this.reads.problems(plan, context) : undefined,
+      committed: (plan) => {
         const inverse = invert(plan);
-        const recorded = this.options.history ? new History().record(plan, inverse) : {};
+        const recorded = this.options.history ? historyOf(plan.storage).record(plan, inverse) : {};
         this.done.push({ inverse, historyId: recorded.historyId });
         this.follow(plan);
         return recorded;
       },
     };
-    return this.run(job, options);
+  }
+
+  private undoJob(): Job {
+    let last: (typeof this.done)[number] | undefined;
+    return {
+      draft: async (context) => {
+        last = this.done.at(-1);
+        const { inverse, historyId } = last ?? {};
+        if (inverse) {
+          const draft = await draftInverse(inverse, context);
+          // `patchgate undo` has taken it back already, so it must not block the patches before it.
+          if (
+            !draft.result.ok &&
+            historyId &&
+            !historyOf(context.fs)
+              .list(context.cwd)
+              .some(({ id }) => id === historyId)
+          ) {
+            this.done.pop();
+            const message =
+              "the last patch is no longer on record, and its files have changed; it may have been undone";
+            throw new PatchError({
+              code: "nothing-to-undo",
+              message,
+              help: "undo again to take back the one before it",
+            });
+          }
+          return draft;
+        }
+        if (!this.done.pop())
+          throw new PatchError({ code: "nothing-to-undo", message: "this session has no patch to undo" });
+        throw new PatchError({
+          code: "nothing-to-undo",
+          message: "the last patch dropped a file too large to keep",
+          help: "undo again to take back the one before it",
+        });
+      },
+      // Undo compares the files with what the patch left, which is stronger than a read.
+      staleReads: () => [],
+      committed: (plan) => {
+        this.done = this.done.filter((it) => it !== last);
+        if (last?.historyId !== undefined) historyOf(plan.storage).forget(last.historyId);
+        this.follow(plan);
+        return {};
+      },
+    };
   }
 
   private follow(plan: Plan): void {
@@ -146,21 +167,33 @@ export class Session {
     this.net.follow(plan);
   }
 
-  private run(job: Job, options: SessionCall): Promise<Outcome> {
+  private run(job: Job, call: PrepareOptions): Promise<Outcome> {
+    return this.inTurn(async () => (await this.propose(job, call)).commit({ replan: true }));
+  }
+
+  private prepareJob(job: Job, call: PrepareOptions): Promise<Proposal> {
+    return this.look(() => this.propose({ ...job, schedule: (commit) => this.inTurn(commit) }, call));
+  }
+
+  private propose(job: Job, call: PrepareOptions): Promise<Proposal> {
     const checkerPool = async () => (this.checkers ??= new (await import("../check/pool.js")).CheckerPool());
+    return propose(async () => ({
+      options: this.optionsFor(call),
+      site: await locate(this.options),
+      job: { ...job, checkerPool },
+    }));
+  }
+
+  private inTurn(change: () => Promise<Outcome>): Promise<Outcome> {
     return this.queue.add(async () => {
-      const outcome = await this.optionsFor(options).then(
-        (all) => runPipeline({ ...job, checkerPool }, all),
-        outcomeOfError,
-      );
+      const outcome = await change();
       if (outcome.status === "applied") for (const file of outcome.files) this.emit(eventFor(file));
       return outcome;
     });
   }
 
-  /** A call cannot replace the session's policy or workspace. */
-  private async optionsFor(call: SessionCall): Promise<ApplyOptions> {
-    const options = { ...this.options, ...statedOptions(call, { ...CALL_OPTIONS, approver: "function" }) };
+  private optionsFor(call: PrepareOptions): ApplyOptions {
+    const options = { ...this.options, ...statedOptions(call, PREPARE_OPTIONS) };
     const { approver } = options;
     if (typeof approver !== "function") return options;
     return {

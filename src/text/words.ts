@@ -17,6 +17,10 @@ export function listOf(items: readonly (string | number)[], most = 8, total = it
   return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join("");
 }
 
+/** "a, b or c". */
+export const oneOf = (items: readonly string[]): string =>
+  items.length > 1 ? `${items.slice(0, -1).join(", ")} or ${items.at(-1)}` : items.join("");
+
 export function escapeCharacter(character: string): string {
   return `\\u{${(character.codePointAt(0) as number).toString(16)}}`;
 }

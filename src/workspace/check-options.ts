@@ -1,10 +1,11 @@
 // A misspelled option would otherwise fail open: `dryrun: true` would write.
 import { PatchError } from "../problem.js";
-import type { CallOptions, WorkspaceOptions } from "./options.js";
+import type { CallOptions, CommitOptions, WorkspaceOptions } from "./options.js";
 
-type Types<Options> = Record<keyof Options, "string" | "boolean" | "object" | "function">;
+/** The `typeof` of each option, or several with " or " between them. */
+type Types<Options> = Record<keyof Options, string>;
 
-export const WORKSPACE_OPTIONS: Types<WorkspaceOptions> = {
+const WORKSPACE_OPTIONS: Types<WorkspaceOptions> = {
   cwd: "string",
   fs: "object",
   policy: "object",
@@ -19,11 +20,22 @@ export const WORKSPACE_OPTIONS: Types<WorkspaceOptions> = {
   syntaxGate: "boolean",
 };
 
-export const CALL_OPTIONS: Types<CallOptions> = {
+const CALL_OPTIONS: Types<CallOptions> = {
   base: "string",
   dryRun: "boolean",
   yes: "boolean",
   approvedPlan: "string",
+  signal: "object",
+  onProgress: "function",
+};
+
+export const APPLY_OPTIONS = { ...WORKSPACE_OPTIONS, ...CALL_OPTIONS };
+
+export const PREPARE_OPTIONS = { ...CALL_OPTIONS, approver: "function" };
+
+export const COMMIT_OPTIONS: Types<CommitOptions> = {
+  consent: "boolean or object",
+  replan: "boolean",
   signal: "object",
   onProgress: "function",
 };
@@ -39,7 +51,7 @@ export function statedOptions<Options extends object>(
   const stated = Object.entries(options).filter(([, value]) => value !== undefined);
   for (const [name, value] of stated) {
     if (!Object.hasOwn(types, name)) throw refusal(`"${name}" is not an option here`);
-    if (typeof value !== types[name] || value === null)
+    if (!types[name]?.split(" or ").includes(typeof value) || value === null)
       throw refusal(`the option "${name}" must be of type ${types[name]}`);
   }
   return Object.fromEntries(stated) as Options;

@@ -39,12 +39,27 @@ export interface CallOptions {
   readonly yes?: boolean | undefined;
   /** Applies the patch only if it gives exactly this plan, and answers that plan's ask. */
   readonly approvedPlan?: string | undefined;
-  /** An `AbortSignal`. A commit that has begun to swap files finishes. */
-  readonly signal?: { readonly aborted: boolean } | undefined;
+  /** A commit that has begun to change files finishes. */
+  readonly signal?: AbortSignal | undefined;
   readonly onProgress?: ((progress: Progress) => void) | undefined;
 }
 
 export interface ApplyOptions extends WorkspaceOptions, CallOptions {}
+
+/** A call cannot change its workspace's storage or policy. */
+export type PrepareOptions = CallOptions & Pick<WorkspaceOptions, "approver">;
+
+export interface CommitOptions extends Pick<CallOptions, "signal" | "onProgress"> {
+  /** A person's answer for exactly this plan. Without one an ask goes to the `approver`, or ends with the status "ask". */
+  readonly consent?: Answer | undefined;
+  /** If a file has changed, plans and judges again instead of refusing. Never once a person has answered. */
+  readonly replan?: boolean | undefined;
+}
+
+export interface UndoOptions {
+  /** A recorded patch. By default the last. */
+  readonly id?: string | undefined;
+}
 
 export interface Progress {
   readonly stage: "plan" | "write";

@@ -1,18 +1,16 @@
 // The pipeline's stages one at a time, for callers who want to stand between them.
-import { commitUnder } from "../commit/commit.js";
-import { foldersToLock } from "../commit/journal.js";
-import { Recovery } from "../commit/recover.js";
-import { disk } from "../fs/disk.js";
+import { historyOf } from "../history/history.js";
 import type { Patch } from "../patch/patch.js";
-import type { Plan } from "../plan/plan.js";
+import { hasWork, type Plan } from "../plan/plan.js";
 import { type Approved, isApproved } from "../policy/approval.js";
 import type { Ruleset } from "../policy/policy.js";
 import { fail, failureOf, type Note, type Result, succeed } from "../problem.js";
 import { describePlan, type FileReport } from "../report/outcome.js";
-import { draftOf } from "./apply.js";
+import { APPLY_OPTIONS, statedOptions } from "./check-options.js";
+import { openContext } from "./context.js";
+import { draftOf } from "./job.js";
 import type { ApplyOptions, WorkspaceOptions } from "./options.js";
-import { hasWork, lockFolders } from "./pipeline.js";
-import { openWorkspace } from "./workspace.js";
+import { Writer } from "./writer.js";
 
 export interface Receipt {
   readonly files: readonly FileReport[];
@@ -21,29 +19,33 @@ export interface Receipt {
 
 /** Checks a patch against the files, and writes nothing. */
 export function planPatch(patch: Patch, options: WorkspaceOptions = {}): Promise<Result<Plan>> {
-  return openWorkspace(options)
+  return openContext(options)
     .then(draftOf(patch))
     .then(({ result }) => result, failureOf);
 }
 
 /** Gathers the roots and policies that `assess` judges by. */
 export function loadRuleset(options: WorkspaceOptions = {}): Promise<Result<Ruleset>> {
-  return openWorkspace(options).then(({ ruleset }) => succeed(ruleset), failureOf);
+  return openContext(options).then(({ ruleset }) => succeed(ruleset), failureOf);
 }
 
-/** Writes the approved bytes, or nothing if a file has changed since they were planned. */
-export async function commit(
-  plan: Approved,
-  { fs = disk, signal }: Pick<ApplyOptions, "fs" | "signal"> = {},
-): Promise<Result<Receipt>> {
+/** Writes the approved bytes to the storage that they were planned on, or nothing if a file has changed since. */
+export async function commit(plan: Approved, options: ApplyOptions = {}): Promise<Result<Receipt>> {
   if (!isApproved(plan))
     return fail({ code: "needs-approval", message: "only a plan that `approve` returned can be committed" });
-  const recovery = new Recovery({ fs, signal });
   try {
-    const lease = await lockFolders(recovery, { fs }, foldersToLock(plan));
-    const committing = hasWork(plan) ? commitUnder(lease, plan, () => {}) : Promise.resolve([]);
-    const notes = await committing.finally(() => lease.release());
-    return succeed({ files: describePlan(plan).files, notes: [...recovery.notes, ...notes] });
+    const { fs = plan.storage, dryRun, history } = statedOptions(options, APPLY_OPTIONS);
+    if (fs !== plan.storage) return fail({ code: "bad-option", message: "this plan was made on another storage" });
+    const { files } = describePlan(plan);
+    if (dryRun || !hasWork(plan)) return succeed({ files, notes: [] });
+    const writer = new Writer(fs, options);
+    try {
+      const written = await writer.write(plan);
+      const { notes = [] } = history ? historyOf(fs).record(plan) : {};
+      return succeed({ files, notes: [...writer.notes, ...written, ...notes] });
+    } finally {
+      await writer.unlock();
+    }
   } catch (error) {
     return failureOf(error);
   }

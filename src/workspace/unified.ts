@@ -4,11 +4,11 @@ import type { Patch } from "../patch/patch.js";
 import { NetChanges } from "../plan/net-changes.js";
 import { Overlay } from "../plan/overlay.js";
 import type { Change } from "../plan/plan.js";
-import { isQuotable } from "../plan/planner.js";
 import { failureOf, PatchError, type Problem, type Result, succeed, unwrap } from "../problem.js";
-import { draftOf, type PatchInput } from "./apply.js";
+import { APPLY_OPTIONS, statedOptions } from "./check-options.js";
+import { type Context, openContext } from "./context.js";
+import { draftOf, type PatchInput } from "./job.js";
 import type { WorkspaceOptions } from "./options.js";
-import { openWorkspace, type Workspace } from "./workspace.js";
 
 export interface DiffOptions extends WorkspaceOptions {
   /** How many leading folders to drop from each path, as in `patch -p`. By default the diff's two names tell. */
@@ -18,29 +18,29 @@ export interface DiffOptions extends WorkspaceOptions {
 /** A unified or git diff as a patch. Whatever a patch cannot express is refused by name. The files need not be there. */
 export async function fromUnifiedDiff(diff: string | Uint8Array, options: DiffOptions = {}): Promise<Result<Patch>> {
   try {
-    const workspace = await openWorkspace(options);
+    const { strip, ...rest } = statedOptions(options, { ...APPLY_OPTIONS, strip: "number" });
+    const context = await openContext(rest);
     const { patchOfDiff } = await import("../convert/from-unified.js");
-    const read = (path: string) => quotableFile(path, workspace);
-    return succeed(await patchOfDiff(diff, { strip: options.strip, limits: workspace.limits, read }));
+    const read = (path: string) => quotableFile(path, context);
+    return succeed(await patchOfDiff(diff, { strip, limits: context.limits, read }));
   } catch (error) {
     return failureOf(error);
   }
 }
 
-async function quotableFile(path: string, { fs, cwd, limits, mayQuote }: Workspace): Promise<Buffer | undefined> {
+async function quotableFile(path: string, context: Context): Promise<Buffer | undefined> {
   // What is wrong with a path is said when the patch is applied.
-  const slot = await new Overlay(fs, cwd, limits.fileBytes).open(path, true).catch(() => undefined);
-  const quotable = slot && isQuotable({ mayQuote }, slot);
-  return quotable && slot.original?.kind === "file" ? slot.original.bytes : undefined;
+  const slot = await new Overlay(context).open(path, true).catch(() => undefined);
+  return slot?.quotable && slot.original?.kind === "file" ? slot.original.bytes : undefined;
 }
 
 /** What a patch would do to the workspace, as a diff that `git apply` takes. It writes nothing. */
 export async function toUnifiedDiff(patch: PatchInput, options: WorkspaceOptions = {}): Promise<Result<string>> {
   try {
-    const workspace = await openWorkspace(options);
-    const plan = unwrap((await draftOf(patch)(workspace)).result);
+    const context = await openContext(options);
+    const plan = unwrap((await draftOf(patch)(context)).result);
     // An empty diff would confirm a guess at a guarded file's content, so unchanged files count too.
-    const problems = [...plan.changes, ...plan.unchanged].flatMap((change) => objection(change, workspace) ?? []);
+    const problems = [...plan.changes, ...plan.unchanged].flatMap((change) => objection(change, context) ?? []);
     if (problems.length > 0) throw new PatchError(problems);
     const net = new NetChanges();
     net.follow(plan);
@@ -53,12 +53,12 @@ export async function toUnifiedDiff(patch: PatchInput, options: WorkspaceOptions
   }
 }
 
-function objection(change: Change, { cwd, limits, mayQuote }: Workspace): Problem | undefined {
+function objection(change: Change, { cwd, limits }: Context): Problem | undefined {
   const path = shownPath(cwd, change.path);
   const help = "leave this file out, or apply the patch itself";
   if (!isInside(cwd, change.path))
     return { code: "inexpressible", path, message: `a diff cannot name ${path}, which is outside the workspace`, help };
-  if (change.before && (change.shared || !mayQuote(change.path, change.via)))
+  if (change.before && !change.quotable)
     return { code: "needs-approval", path, message: `${path} needs approval, so no diff may show its content`, help };
   if (change.before?.kind === "large" && change.fate !== "moved") return pastLimit(path, "fileBytes", limits);
   return undefined;

@@ -2,26 +2,11 @@
 import { PatchError } from "../../problem.js";
 import type { ApprovalRequest, Outcome } from "../../report/outcome.js";
 import { formatRequest } from "../../report/request.js";
-import type { ApplyOptions } from "../../workspace/options.js";
-import { outcomeOfError } from "../../workspace/pipeline.js";
+import { outcomeOfError } from "../../workspace/outcomes.js";
 
 const MOST_WAITING = 256;
 const LONGEST_WHOLE_DIFF = 100_000;
 const CLIPPED_DIFF_LINES = 200;
-
-/** Runs a change and declines its ask, if it has one, to learn what a person must be shown. */
-export async function catchAsk(
-  change: (options: ApplyOptions) => Promise<Outcome>,
-): Promise<{ readonly outcome: Outcome; readonly request: ApprovalRequest | undefined }> {
-  let request: ApprovalRequest | undefined;
-  const outcome = await change({
-    approver(asked) {
-      request = asked;
-      return false;
-    },
-  });
-  return { outcome, request };
-}
 
 /** Plain text for a dialog. There is no "show more" in one, so only a huge diff is clipped. */
 export function questionText(request: ApprovalRequest): string {

@@ -3,9 +3,9 @@ import type { ApprovalRequest, Outcome } from "../../report/outcome.js";
 import { Queue } from "../../session/queue.js";
 import { createSession, Session, type SessionOptions } from "../../session/session.js";
 import { sha256 } from "../../text/hash.js";
-import type { PatchInput } from "../../workspace/apply.js";
+import type { PatchInput } from "../../workspace/job.js";
 import type { CallOptions } from "../../workspace/options.js";
-import { catchAsk, questionText, unknownApproval, Waiting } from "./asks.js";
+import { questionText, unknownApproval, Waiting } from "./asks.js";
 import { refusal } from "./calls.js";
 
 /** Where an adapter applies patches: a session of yours, or the options for one of its own. */
@@ -55,8 +55,6 @@ export class Gate {
   private readonly shownPlans: PlanStore;
   private readonly queue = new Queue();
   private readonly requests = new Waiting<ApprovalRequest>();
-  /** Calls that stopped needing approval while their request was being made, and so have already run. */
-  private readonly finished = new Waiting<Outcome>();
 
   constructor(target: Target, { shownPlans = new Waiting<string>() }: AdapterOptions) {
     this.session = sessionOf(target);
@@ -71,13 +69,9 @@ export class Gate {
     // A resumed run may ask again. The person may still be looking at the first plan, so no other replaces it.
     const askedBefore = (await this.shown(key))?.callId === callId;
     if (askedBefore && this.requests.has(key)) return true;
-    if ((await this.session.apply(patch.value, { dryRun: true })).verdict !== "ask") return false;
-
-    const { outcome, request } = await catchAsk((options) => this.session.apply(patch.value, options));
-    if (!request) {
-      this.finished.set(key, outcome);
-      return false;
-    }
+    const proposal = await this.session.prepare(patch.value);
+    const request = proposal.decision === "ask" ? await proposal.request() : undefined;
+    if (!request) return false;
     this.requests.set(key, request);
     if (!askedBefore) await this.shownPlans.set(key, JSON.stringify({ callId, planId: request.planId }));
     return true;
@@ -93,10 +87,6 @@ export class Gate {
     return this.queue.add(async () => {
       if (!call.patch.ok) return refusal(call.patch);
       const key = keyOf(call);
-      const finished = this.finished.get(key);
-      this.finished.delete(key);
-      if (finished) return finished;
-
       const shown = await this.shown(key);
       if (!shown && call.answered) return unknownApproval();
       if (!shown || !isApproved(shown.callId)) return this.session.apply(call.patch.value, { signal });

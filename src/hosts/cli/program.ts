@@ -5,7 +5,7 @@ import { PatchError } from "../../problem.js";
 import { fileLine, formatJson, formatOutcome, textOfLines } from "../../report/text.js";
 import { VERSION } from "../../version.generated.js";
 import { listHistory, recover, undo } from "../../workspace/apply.js";
-import { outcomeOfError } from "../../workspace/pipeline.js";
+import { outcomeOfError } from "../../workspace/outcomes.js";
 import type { Action } from "./action.js";
 import { addAgentCommands } from "./agent-commands.js";
 import { addConvertCommands } from "./convert-commands.js";
@@ -113,10 +113,7 @@ function addJson(text: string, values: unknown[] = []): unknown[] {
 }
 
 function undoCommand(flags: Flags, id: string | undefined): Promise<number> {
-  return runCommand(flags, (options) => {
-    deferSignals(options.signal);
-    return undo({ ...options, id });
-  });
+  return runCommand(flags, (options) => undo({ ...options, id, signal: deferSignals() }));
 }
 
 async function historyCommand(flags: Flags): Promise<number> {

@@ -2,9 +2,9 @@ import { savedGrants } from "../../policy/grants.js";
 import type { Policy } from "../../policy/policy.js";
 import type { Outcome } from "../../report/outcome.js";
 import { formatJson, formatOutcome } from "../../report/text.js";
-import { draftOf, runJob } from "../../workspace/apply.js";
 import type { ApplyOptions, Progress } from "../../workspace/options.js";
-import type { Job } from "../../workspace/pipeline.js";
+import { outcomeOfError } from "../../workspace/outcomes.js";
+import { openWorkspace } from "../../workspace/workspace.js";
 import { isTerminal, write } from "./stdio.js";
 
 export interface Flags {
@@ -55,18 +55,16 @@ export function optionsOf(flags: Flags): ApplyOptions {
 }
 
 /** From now on a signal lets the commit finish or roll back, instead of ending the process. */
-export function deferSignals(signal: { aborted: boolean }): void {
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
-    process.on(name, () => {
-      signal.aborted = true;
-    });
-  }
+export function deferSignals(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => controller.abort());
+  return controller.signal;
 }
 
 /** Runs a change with what a terminal adds, prints its outcome, and returns the exit code. */
 export async function runCommand(
   flags: Flags,
-  work: (options: ApplyOptions & { signal: { aborted: boolean } }) => Promise<Outcome>,
+  work: (options: ApplyOptions) => Promise<Outcome>,
   { mayPrompt = true } = {},
 ): Promise<number> {
   // An agent may share the person's terminal, but it captures stderr. Nobody would see a question then.
@@ -78,10 +76,9 @@ export async function runCommand(
   };
   const outcome = await work({
     ...optionsOf(flags),
-    signal: { aborted: false },
     onProgress: display?.show,
     approver: attended && mayPrompt && (await import("./prompt.js")).hasTerminal() ? approver : undefined,
-  });
+  }).catch(outcomeOfError);
   display?.clear();
   if (flags.json) write(1, formatJson(outcome));
   else write(outcome.status === "applied" || outcome.status === "previewed" ? 1 : 2, formatOutcome(outcome));
@@ -95,16 +92,11 @@ export function applyCommand(
 ): Promise<number> {
   return runCommand(
     flags,
-    (options) => {
-      let draft: Job["draft"] | undefined;
-      return runJob((workspace) => {
-        // The policy sets the limit on the input, and a signal must still be able to end a read that blocks.
-        if (!draft) {
-          draft = draftOf(readPatch(workspace.limits.patchBytes));
-          deferSignals(options.signal);
-        }
-        return draft(workspace);
-      }, options);
+    async (options) => {
+      const workspace = await openWorkspace(options);
+      // The policy sets the limit on the input, and a signal must still be able to end a read that blocks.
+      const patch = readPatch(workspace.limits.patchBytes);
+      return workspace.apply(patch, { signal: deferSignals() });
     },
     { mayPrompt },
   );

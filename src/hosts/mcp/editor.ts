@@ -1,8 +1,14 @@
-import type { Outcome } from "../../report/outcome.js";
+import {
+  type ApplyOptions,
+  type CommitOptions,
+  createSession,
+  type Outcome,
+  openWorkspace,
+  type PrepareOptions,
+  type Proposal,
+  type Session,
+} from "../../index.js";
 import { Queue } from "../../session/queue.js";
-import { createSession, type Session, type SessionCall } from "../../session/session.js";
-import { undo } from "../../workspace/apply.js";
-import type { ApplyOptions, Progress } from "../../workspace/options.js";
 
 /** The changes that one server makes, one at a time. */
 export class Editor {
@@ -13,23 +19,43 @@ export class Editor {
 
   constructor(private readonly options: ApplyOptions) {
     this.session = createSession({ ...options, tracksReads: false });
-  }
-
-  apply(patch: string, call: SessionCall): Promise<Outcome> {
-    return this.enqueue(call, async (options) => {
-      const outcome = await this.session.apply(patch, options);
-      this.hasApplied ||= outcome.status === "applied";
-      return outcome;
+    this.session.subscribe(() => {
+      this.hasApplied = true;
     });
   }
 
+  prepare(patch: string, call: PrepareOptions): Promise<Proposal> {
+    return this.session.prepare(patch, this.withDryRun(call));
+  }
+
   /** Takes back its own patches. A server that has made none turns to the history, where the last may be anyone's, so it asks. */
-  undo(call: SessionCall): Promise<Outcome> {
-    return this.enqueue(call, (options) => {
-      if (this.hasApplied || !this.options.history) return this.session.undo(options);
-      const { policy } = this.options;
-      const rules = [...(policy?.rules ?? []), { verdict: "ask" as const, paths: ["/**"] }];
-      return undo({ ...this.options, ...options, grants: undefined, policy: { ...policy, rules } });
+  async prepareUndo(call: PrepareOptions): Promise<Proposal> {
+    if (this.hasApplied || !this.options.history) return this.session.prepareUndo(this.withDryRun(call));
+    const { policy } = this.options;
+    const rules = [...(policy?.rules ?? []), { verdict: "ask" as const, paths: ["/**"] }];
+    const workspace = await openWorkspace({ ...this.options, grants: undefined, policy: { ...policy, rules } });
+    return workspace.prepareUndo(this.withDryRun(call));
+  }
+
+  /** Runs one tool call after those before it. */
+  inTurn<T>(work: () => Promise<T>): Promise<T> {
+    return this.queue.add(work);
+  }
+
+  async commit(proposal: Proposal, { signal, onProgress, ...options }: CommitOptions): Promise<Outcome> {
+    const controller = new AbortController();
+    let writing = false;
+    // The SDK aborts every call when stdin closes, which is not a wish to take a commit back.
+    const cancel = () => (this.closing && writing) || controller.abort();
+    if (this.closing || signal?.aborted) cancel();
+    signal?.addEventListener("abort", cancel, { once: true });
+    return proposal.commit({
+      ...options,
+      signal: controller.signal,
+      onProgress(progress) {
+        writing ||= progress.stage === "write";
+        onProgress?.(progress);
+      },
     });
   }
 
@@ -39,19 +65,7 @@ export class Editor {
     return this.queue.add(() => this.session.close());
   }
 
-  private enqueue(call: SessionCall, work: (options: SessionCall) => Promise<Outcome>): Promise<Outcome> {
-    let writing = false;
-    const onProgress = (progress: Progress) => {
-      writing ||= progress.stage === "write";
-      call.onProgress?.(progress);
-    };
-    // The SDK aborts every call when stdin closes, which is not a wish to take a commit back.
-    const isCancelled = () => (this.closing ? !writing : call.signal?.aborted === true);
-    const signal = {
-      get aborted() {
-        return isCancelled();
-      },
-    };
-    return this.queue.add(() => work({ ...call, signal, onProgress, dryRun: this.options.dryRun || call.dryRun }));
+  private withDryRun(call: PrepareOptions): PrepareOptions {
+    return { ...call, dryRun: this.options.dryRun || call.dryRun };
   }
 }

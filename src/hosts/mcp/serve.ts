@@ -1,15 +1,15 @@
 import { Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { MIB } from "../../limits.js";
+import { openContext } from "../../workspace/context.js";
 import type { ApplyOptions } from "../../workspace/options.js";
-import { openWorkspace } from "../../workspace/workspace.js";
 import { Editor } from "./editor.js";
 import { StdioServerTransport, serveStdio } from "./mcp-sdk.js";
 import { createServer } from "./server.js";
 
 /** Serves until stdin closes or a signal comes, and never resolves during a commit. Throws `PatchError` for bad options. */
 export async function serve(options: ApplyOptions, onerror: (error: Error) => void): Promise<void> {
-  const { limits } = await openWorkspace(options);
+  const { limits } = await openContext(options);
   const editor = new Editor(options);
   // JSON's escapes can double a patch. A longer message ends the connection, so one just over the limit must still fit.
   const maxBufferSize = 2 * limits.patchBytes + 16 * MIB;

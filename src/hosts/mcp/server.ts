@@ -5,11 +5,11 @@ import type {
   InputRequiredResult,
   ServerContext,
 } from "@modelcontextprotocol/server";
+import type { ApplyOptions, PrepareOptions, Progress, Proposal } from "../../index.js";
 import type { Outcome } from "../../report/outcome.js";
 import { formatOutcome } from "../../report/text.js";
 import { VERSION } from "../../version.generated.js";
-import type { ApplyOptions, Progress } from "../../workspace/options.js";
-import { catchAsk, questionText, unknownApproval, Waiting } from "../agents/asks.js";
+import { questionText, unknownApproval, Waiting } from "../agents/asks.js";
 import { INSTRUCTIONS, TOOL_NAME } from "../agents/tool-text.js";
 import type { Editor } from "./editor.js";
 import { CLIENT_CAPABILITIES_META_KEY, fromJsonSchema, inputRequired, inputResponse, McpServer } from "./mcp-sdk.js";
@@ -21,30 +21,34 @@ const UNDO_DESCRIPTION =
 const CANNOT_ASK = "this MCP client cannot ask the user: it does not support elicitation";
 const PROGRESS_EVERY_MS = 100;
 
-type Change = (options: ApplyOptions) => Promise<Outcome>;
+type Prepare = (options: PrepareOptions) => Promise<Proposal>;
 
 export function createServer(editor: Editor): McpServer {
   const server = new McpServer({ name: "patchgate", version: VERSION });
   /** The open questions, by a token that cannot be guessed and is good for one answer. */
-  const asked = new Waiting<{ readonly planId: string; readonly declined: Outcome }>();
+  const asked = new Waiting<Proposal>();
 
   /** A call that asks comes twice: the SDK runs it again from the top, with the person's answer. */
-  async function handle(context: ServerContext, run: Change): Promise<CallToolResult | InputRequiredResult> {
-    const onProgress = progressReporter(context);
-    const change: Change = (options) => run({ ...options, signal: context.mcpReq.signal, onProgress });
+  async function handle(
+    context: ServerContext,
+    dryRun: boolean | undefined,
+    prepare: Prepare,
+  ): Promise<CallToolResult | InputRequiredResult> {
+    const call = { signal: context.mcpReq.signal, onProgress: progressReporter(context) };
     const answered = context.mcpReq.requestState<string>();
     if (answered !== undefined) {
-      const question = asked.get(answered);
+      const proposal = asked.get(answered);
       asked.delete(answered);
-      if (!question) return resultOf(unknownApproval());
-      return resultOf(isApproved(context) ? await change({ approvedPlan: question.planId }) : question.declined);
+      return resultOf(
+        proposal ? await editor.commit(proposal, { ...call, consent: isApproved(context) }) : unknownApproval(),
+      );
     }
-    if (!canAsk(server, context)) return resultOf(withNobodyToAsk(await change({})));
-
-    const { outcome, request } = await catchAsk(change);
-    if (!request) return resultOf(outcome);
+    const proposal = await prepare({ dryRun, onProgress: call.onProgress });
+    const outcome = await editor.commit(proposal, { ...call, replan: true });
+    const request = outcome.status === "ask" && canAsk(server, context) ? await proposal.request() : undefined;
+    if (!request) return resultOf(withNobodyToAsk(outcome));
     const requestState = randomUUID();
-    asked.set(requestState, { planId: request.planId, declined: outcome });
+    asked.set(requestState, proposal);
     const approval = inputRequired.elicit({ message: questionText(request), requestedSchema: APPROVAL_FORM });
     return inputRequired({ inputRequests: { approval }, requestState });
   }
@@ -58,7 +62,8 @@ export function createServer(editor: Editor): McpServer {
       description: INSTRUCTIONS,
       inputSchema: fromJsonSchema<{ patch: string; dryRun?: boolean }>(APPLY_ARGUMENTS),
     },
-    ({ patch, dryRun }, context) => handle(context, (options) => editor.apply(patch, { ...options, dryRun })),
+    ({ patch, dryRun }, context) =>
+      editor.inTurn(() => handle(context, dryRun, (options) => editor.prepare(patch, options))),
   );
   server.registerTool(
     "undo",
@@ -68,7 +73,7 @@ export function createServer(editor: Editor): McpServer {
       description: UNDO_DESCRIPTION,
       inputSchema: fromJsonSchema<{ dryRun?: boolean }>(UNDO_ARGUMENTS),
     },
-    ({ dryRun }, context) => handle(context, (options) => editor.undo({ ...options, dryRun })),
+    ({ dryRun }, context) => editor.inTurn(() => handle(context, dryRun, (options) => editor.prepareUndo(options))),
   );
   return server;
 }

@@ -6,7 +6,7 @@ import type { Note } from "../problem.js";
 import { listOf, plural } from "../text/words.js";
 
 /** What the author of a plan would not expect of it. */
-export function surprises(plan: Plan, ruleset: Ruleset): Note[] {
+export function planNotes(plan: Plan, ruleset: Ruleset): Note[] {
   const notes = [...plan.notes];
   const { level, maxDroppedLines } = settingsOf(ruleset);
   for (const change of plan.changes) {

@@ -1,0 +1,89 @@
+// Turns options into what the stages need: a site once for each workspace, and a context for each patch.
+import { resolve, sep } from "node:path";
+import { disk } from "../fs/disk.js";
+import { realPath } from "../fs/paths.js";
+import type { FileReader, FileSystem } from "../fs/port.js";
+import { DEFAULT_LIMITS, forEachLimit, type Limits } from "../limits.js";
+import type { PlanContext } from "../plan/planner.js";
+import { mayQuote } from "../policy/path-rules.js";
+import type { Layer, Policy, Ruleset } from "../policy/policy.js";
+import { gatherRuleset, trustedPolicy } from "../policy/rulesets.js";
+import { type Note, PatchError } from "../problem.js";
+import { type Codec, loadCodec } from "../text/encoding.js";
+import { APPLY_OPTIONS, statedOptions } from "./check-options.js";
+import type { ApplyOptions, CallOptions, Progress } from "./options.js";
+
+/** The storage, its canonical roots and the trusted policy. */
+export interface Site {
+  readonly options: ApplyOptions;
+  readonly fs: FileSystem;
+  readonly cwd: string;
+  /** The workspace first. */
+  readonly roots: readonly [string, ...string[]];
+  readonly trusted: Awaited<ReturnType<typeof trustedPolicy>>;
+  readonly codec: Codec | undefined;
+}
+
+/** A site, with the rules that its own patchgate.json files add at this moment. */
+export interface Context extends PlanContext {
+  readonly ruleset: Ruleset;
+  readonly notes: readonly Note[];
+}
+
+/** Reads no file of the workspace, so a broken one cannot stop a recovery. Throws `PatchError` for a bad option. */
+export async function locate(given: ApplyOptions): Promise<Site> {
+  const options = statedOptions(given, APPLY_OPTIONS);
+  const { fs = disk, encoding = "utf8" } = options;
+  const cwd = await existingFolder(fs, resolve(fs.onDisk ? process.cwd() : sep, options.cwd ?? "."), "workspace");
+  const trusted = await trustedPolicy(options);
+  const roots: [string, ...string[]] = [cwd];
+  for (const root of trusted.policy.roots ?? []) roots.push(await existingFolder(fs, resolve(cwd, root), "root"));
+  const codec = /^utf-?8$/i.test(encoding) ? undefined : await loadCodec(encoding);
+  return { options, fs, cwd, roots, trusted, codec };
+}
+
+/** Throws `PatchError` for a bad patchgate.json. */
+export async function contextOf(site: Site, options: ApplyOptions = site.options): Promise<Context> {
+  const { fs, cwd, roots, trusted, codec } = site;
+  const { ruleset, notes } = await gatherRuleset(fs, roots, trusted);
+  return {
+    fs,
+    cwd,
+    codec,
+    ruleset,
+    notes,
+    base: resolve(cwd, options.base ?? "."),
+    limits: limitsOf(trusted.policy, ruleset.workspace),
+    strict: options.strict ?? false,
+    mayQuote: (path, via) => mayQuote(path, via, ruleset),
+    progress: progressTo(options.onProgress),
+  };
+}
+
+export const openContext = async (options: ApplyOptions): Promise<Context> => contextOf(await locate(options));
+
+export function progressTo(listener: CallOptions["onProgress"]) {
+  return (stage: Progress["stage"], done: number, total: number): void => {
+    try {
+      listener?.({ stage, done, total });
+    } catch {
+      // A display must not be able to stop a commit.
+    }
+  };
+}
+
+/** A workspace's own policies can lower a limit, and never raise one. */
+export function limitsOf(trusted: Policy, own: readonly Layer[] = []): Limits {
+  return forEachLimit((name) =>
+    own.reduce(
+      (least, { policy }) => Math.min(least, policy.limits?.[name] ?? least),
+      trusted.limits?.[name] ?? DEFAULT_LIMITS[name],
+    ),
+  );
+}
+
+async function existingFolder(fs: FileReader, path: string, role: string): Promise<string> {
+  const real = await realPath(fs, path);
+  if ((await fs.stat(real))?.kind === "folder") return real;
+  throw new PatchError({ code: "bad-option", path, message: `the ${role} ${path} is not a folder` });
+}

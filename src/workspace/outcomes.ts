@@ -1,0 +1,103 @@
+// A judged plan as others see it: outcomes for a model, and the approval request for a person.
+import { BrokenError } from "../commit/recover.js";
+import { shownPath } from "../fs/paths.js";
+import { planId } from "../plan/content.js";
+import type { Change, Plan } from "../plan/plan.js";
+import type { Verdict } from "../policy/assess.js";
+import type { Decision, Finding } from "../policy/policy.js";
+import { failureOf, type Problem } from "../problem.js";
+import { type ApprovalRequest, describePlan, EMPTY_OUTCOME, type Outcome } from "../report/outcome.js";
+import { planNotes } from "../report/plan-notes.js";
+import type { Preview } from "../report/preview.js";
+import { findingLines } from "../report/text.js";
+import type { Context } from "./context.js";
+
+const REQUEST_DIFF_LINES = 200;
+
+function shownFindings({ plan, findings }: Verdict, only?: Decision): Finding[] {
+  return findings
+    .filter(({ verdict }) => verdict === (only ?? verdict))
+    .map((it) => ({ ...it, path: shownPath(plan.cwd, it.path) }));
+}
+
+const described = (verdict: Verdict, only?: Decision) => ({
+  ...EMPTY_OUTCOME,
+  ...describePlan(verdict.plan),
+  findings: shownFindings(verdict, only),
+});
+
+async function previewFor(reader: "model" | "person", plan: Plan, { codec }: Context): Promise<Preview> {
+  const { preview } = await import("../report/preview.js");
+  // A new file holds only what the model itself wrote, unless an undo brings it back.
+  const mayShow = ({ before, quotable }: Change) => reader === "person" || quotable || (!before && !plan.restores);
+  return preview(plan, codec, mayShow);
+}
+
+export const refused = (problems: readonly Problem[]): Outcome => ({ status: "refused", ...EMPTY_OUTCOME, problems });
+
+/** Whatever was thrown, as an outcome. */
+export function outcomeOfError(error: unknown): Outcome {
+  const { problems } = failureOf(error);
+  if (error instanceof BrokenError) return { status: "broken", ...EMPTY_OUTCOME, problems, rollback: error.report };
+  return refused(problems);
+}
+
+export function applied(verdict: Verdict, { ruleset }: Context): Outcome {
+  return { status: "applied", ...described(verdict, "ask"), notes: planNotes(verdict.plan, ruleset) };
+}
+
+/** `consented` is true where an ask has its answer already, as with --yes. */
+export async function previewed(verdict: Verdict, context: Context, consented: boolean): Promise<Outcome> {
+  const { plan, decision } = verdict;
+  return {
+    status: "previewed",
+    ...described(verdict),
+    ...(await previewFor("model", plan, context)),
+    notes: planNotes(plan, context.ruleset),
+    verdict: consented && decision === "ask" ? "allow" : decision,
+    planId: planId(plan),
+  };
+}
+
+export function rejected(verdict: Verdict): Outcome {
+  const report = described(verdict, "reject");
+  const problem: Problem = {
+    code: "rejected",
+    message: "the policy rejects this patch",
+    evidence: findingLines(report.findings),
+    help: "no approval can allow this; leave these paths out of the patch",
+  };
+  return { status: "rejected", ...report, problems: [problem] };
+}
+
+export function declined(verdict: Verdict, reason: string | undefined): Outcome {
+  const message = `the user declined this patch${reason ? `: ${reason}` : ""}`;
+  return { status: "rejected", ...described(verdict, "ask"), problems: [{ code: "declined", message }] };
+}
+
+/** An ask that nobody is there to answer. */
+export async function unanswered(verdict: Verdict, context: Context): Promise<Outcome> {
+  const id = planId(verdict.plan);
+  const report = described(verdict, "ask");
+  const rewrite = report.findings.some(({ rule }) => rule === "overwrite")
+    ? 'to replace a file on purpose, put "*** Delete File: PATH" before the Add or Move; otherwise '
+    : "";
+  const problem: Problem = {
+    code: "needs-approval",
+    message: "this patch needs approval",
+    evidence: findingLines(report.findings),
+    help: `${rewrite}ask the user, who can allow exactly this plan by piping the same patch to: patchgate --approve ${id}`,
+  };
+  const preview = await previewFor("model", verdict.plan, context);
+  return { status: "ask", ...report, ...preview, problems: [problem], planId: id };
+}
+
+export async function requestFor(verdict: Verdict, context: Context): Promise<ApprovalRequest> {
+  const { plan } = verdict;
+  const { newFolders, findings } = described(verdict, "ask");
+  const { files, diff: fullDiff } = await previewFor("person", plan, context);
+  const head = fullDiff.split("\n", REQUEST_DIFF_LINES + 1);
+  const diff = `${head.slice(0, -1).join("\n")}\n`.slice(0, fullDiff.length);
+  const clipped = diff !== fullDiff;
+  return { planId: planId(plan), cwd: plan.cwd, files, newFolders, findings, diff, clipped, fullDiff };
+}
