@@ -27,6 +27,8 @@ export interface Entry extends Attributes {
 export interface FileReader {
   /** True if its paths are this machine's own, so that other programs see the same files. */
   readonly onDisk?: boolean;
+  /** Names a storage that is not the disk, such as a sandbox, so that its history can outlive the process. */
+  readonly name?: string | undefined;
   /** Describes a link itself, not its target. Undefined when nothing is there. */
   stat(path: string): Awaitable<Entry | undefined>;
   read(path: string): Awaitable<Uint8Array>;

@@ -121,14 +121,14 @@ test("an approver is asked in place, and the run does not pause", async () => {
   expect(treeOf(cwd)[".env"]).toContain("KEY=new");
 });
 
-test("a call that stops needing approval while its request is made is applied once", async () => {
+test("needsApproval writes nothing, even if the call stops needing approval meanwhile", async () => {
   const cwd = workspace({ ...FILES });
   const grant = { path: join(cwd, ".env"), permission: "modify" };
   const listed = [[], [grant]];
   const patches = patchEditor({ cwd, grants: { list: () => listed.shift(), add() {} } });
-  const agent = agentWith(applyPatchTool(patches), [editCall(SECRET_EDIT)]);
-  await runner.run(agent, "edit");
-  expect(repliesSeenBy(agent)).toEqual(["Success. Updated the following files:\nM .env\n"]);
+  expect(await patches.needsApproval(undefined, SECRET_EDIT, "first")).toBe(true);
+  expect(await patches.needsApproval(undefined, SECRET_EDIT, "second")).toBe(false);
+  expect(treeOf(cwd)).toEqual(FILES);
 });
 
 test("the function tool takes no options from the model", async () => {

@@ -112,7 +112,7 @@ describe("history", () => {
   const sizes = () => fs.readdirSync(folder).map((name) => fs.statSync(join(folder, name)).size);
 
   test("keeps the newest 200 patches", async () => {
-    const options = { fs: new MemoryFileSystem(), history: true };
+    const options = { cwd: workspace(), history: true };
     const ids = [];
     for (let n = 0; n < 205; n++) ids.unshift((await applyPatch(envelope(add(`f${n}`, "x")), options)).historyId);
     expect((await listHistory(options)).map(({ id }) => id)).toEqual(ids.slice(0, 200));
@@ -177,7 +177,7 @@ describe("history", () => {
   test.skipIf(process.platform === "win32")("still undoes a stored record of version 1", async () => {
     fs.cpSync(join(PROJECT, "test/fixtures/history-v1"), folder, { recursive: true });
     const storage = new MemoryFileSystem({ "/ws/a": "a after\n", "/ws/new/moved": "b\n", "/ws/new/c": "c\n" });
-    const options = { cwd: "/ws", fs: storage };
+    const options = { cwd: "/ws", fs: Object.assign(storage, { onDisk: true }) };
     expect((await listHistory(options))[0].files).toContainEqual({ kind: "moved", path: "new/moved", from: "b" });
     await undo(options);
     expect(storage.list("/ws").sort()).toEqual(["a", "b", "link", "run"]);

@@ -36,6 +36,8 @@ export function intercepted(fs, before) {
  * folder goes only after what was in it, and bytes are kept or lost by the sector.
  */
 export class PowerLossFileSystem extends MemoryFileSystem {
+  /** Forks share one history. */
+  name = "power-loss";
   /** Changes to names, oldest first: `{ edits: [{ folder, name, old, node }], needs, durable }`. */
   #changes = [];
   /** For each file with unflushed bytes, the flushed ones. */
