@@ -126,8 +126,8 @@ test("needsApproval writes nothing, even if the call stops needing approval mean
   const grant = { path: join(cwd, ".env"), permission: "modify" };
   const listed = [[], [grant]];
   const patches = patchEditor({ cwd, grants: { list: () => listed.shift(), add() {} } });
-  expect(await patches.needsApproval(undefined, SECRET_EDIT, "first")).toBe(true);
-  expect(await patches.needsApproval(undefined, SECRET_EDIT, "second")).toBe(false);
+  expect(await patches.needsApproval(undefined, operationOf(SECRET_EDIT), "first")).toBe(true);
+  expect(await patches.needsApproval(undefined, operationOf(SECRET_EDIT), "second")).toBe(false);
   expect(treeOf(cwd)).toEqual(FILES);
 });
 

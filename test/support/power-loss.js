@@ -27,7 +27,7 @@ export function intercepted(fs, before) {
       await before(name, ...args);
       return fs[name](...args);
     };
-  return Object.fromEntries(CALLS.map((name) => [name, call(name)]));
+  return { name: fs.name, ...Object.fromEntries(CALLS.map((name) => [name, call(name)])) };
 }
 
 /**
