@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
+import { bundleParsers, PARSERS } from "./bundle-parsers.mjs";
 import "./generate.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -25,7 +26,7 @@ const { metafile } = buildSync({
   entryPoints: ["src/hosts/cli/main.ts"],
   outfile: "dist/bundle.js",
   // Rarely needed, so they are required when used instead of read at every start.
-  external: ["iconv-lite", "vscode-jsonrpc", "*/mcp-sdk.js"],
+  external: ["iconv-lite", "vscode-jsonrpc", "cross-spawn", "*/mcp-sdk.js", ...PARSERS],
   alias: { "ohm-js": "./scripts/ohm-on-demand.js" },
   mainFields: ["module", "main"],
   supported: { "dynamic-import": false },
@@ -55,7 +56,12 @@ for (const [name, command] of [
 }
 
 const mcpInputs = Object.keys(mcpSdk.metafile.inputs);
-writeLicences([...Object.keys(metafile.inputs), ...mcpInputs, ...mcpInputs.flatMap(packagesInlinedIn)]);
+writeLicences([
+  ...Object.keys(metafile.inputs),
+  ...bundleParsers(common),
+  ...mcpInputs,
+  ...mcpInputs.flatMap(packagesInlinedIn),
+]);
 writeCodeCache();
 
 /** The MCP SDK's files hold copies of other packages, each under a comment that names it. */

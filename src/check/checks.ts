@@ -10,7 +10,7 @@ import type { ApplyOptions } from "../workspace/options.js";
 import { PlanFiles } from "./files.js";
 import { CheckerPool } from "./pool.js";
 import type { Checker, FileChange, Unchecked } from "./port.js";
-import { type CheckContext, type RunResult, runChecker } from "./run.js";
+import { type CheckContext, hasAnswer, type RunResult, runChecker } from "./run.js";
 import { summarise } from "./summary.js";
 import { syntaxGate } from "./syntax-gate.js";
 
@@ -19,7 +19,7 @@ type Additions = Pick<Outcome, "diagnostics" | "ungated">;
 /** `kept` is a session's pool. Without one, whatever is started ends with `finish`. */
 export async function openChecks(workspace: Context, options: ApplyOptions, kept?: CheckerPool): Promise<Checks> {
   const pool = kept ?? new CheckerPool();
-  const syntax = options.check || options.syntaxGate ? (await import("./syntax.js")).syntaxCheckers() : [];
+  const syntax = options.check || options.syntaxGate ? (await import("./syntax/languages.js")).syntaxCheckers() : [];
   const specs = workspace.ruleset.trusted.policy.checkers ?? [];
   const checkers = new Set([...(options.check ? syntax : []), ...requireCheckers(options.checkers ?? [])]);
   for (const spec of specs) checkers.add(await described(spec, pool));
@@ -103,7 +103,7 @@ export class Checks {
     pool.announce(plan.changes.map(fileChange));
     const finished = await this.runAll("after", files);
     // One that hangs or has died gets a fresh start with the next patch.
-    await pool.close(finished.filter(({ result }) => result.status !== "ok").map(({ checker }) => checker));
+    await pool.close(finished.filter(({ result }) => !hasAnswer(result)).map(({ checker }) => checker));
     const runs = finished.map(({ checker, paths, result }) => ({
       name: checker.name,
       paths,

@@ -1,6 +1,4 @@
 export type { CheckerReport, CheckStatus, Diagnostics, FileErrors, ReportedError } from "../report/diagnostics.js";
-export { type CommandOptions, commandChecker } from "./command.js";
-export { type LanguageServerOptions, languageServer } from "./language-server.js";
 export type {
   CheckedFile,
   Checker,
@@ -11,4 +9,6 @@ export type {
   RunningChecker,
   Unchecked,
 } from "./port.js";
-export { javascriptSyntax, jsonSyntax, luaSyntax, pythonSyntax, syntaxCheckers } from "./syntax.js";
+export { type CommandOptions, commandChecker } from "./programs/command.js";
+export { type LanguageServerOptions, languageServer } from "./programs/language-server.js";
+export * from "./syntax/languages.js";

@@ -25,7 +25,12 @@ export interface Unchecked {
 }
 
 export type CheckResult =
-  | { readonly status: "ok"; readonly diagnostics: readonly Diagnostic[]; readonly unchecked?: readonly Unchecked[] }
+  | {
+      /** "unconfirmed" is for an answer that may be incomplete, since the checker only fell silent. */
+      readonly status: "ok" | "unconfirmed";
+      readonly diagnostics: readonly Diagnostic[];
+      readonly unchecked?: readonly Unchecked[];
+    }
   /** The model is told the `reason`, so it must quote no file. */
   | { readonly status: "unavailable" | "timeout"; readonly reason: string };
 

@@ -47,16 +47,19 @@ export async function runChecker(
   }
 }
 
+export const hasAnswer = (result: CheckResult | undefined): result is Extract<CheckResult, { diagnostics: unknown }> =>
+  result?.status === "ok" || result?.status === "unconfirmed";
+
 const unavailable = (reason: string): CheckResult => ({ status: "unavailable", reason });
 
 /** Throws for what is not a result, here and not where the outcome of a commit is put together. */
 function normalised(result: CheckResult, cwd: string): CheckResult {
   if (result?.status === "unavailable" || result?.status === "timeout")
     return { status: result.status, reason: String(result.reason) };
-  if (result?.status !== "ok" || !Array.isArray(result.diagnostics))
+  if (!hasAnswer(result) || !Array.isArray(result.diagnostics))
     throw new Error('its answer is not { status: "ok", diagnostics }');
   return {
-    status: "ok",
+    status: result.status,
     diagnostics: result.diagnostics.map(({ path, line, column, message, code }) => ({
       path: path === undefined ? undefined : resolve(cwd, path),
       line: Number.isInteger(line) ? line : undefined,

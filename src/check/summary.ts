@@ -6,12 +6,13 @@ import type { Context } from "../workspace/context.js";
 import { type PlanFiles, TOO_LARGE } from "./files.js";
 import { newErrors } from "./novelty.js";
 import type { Diagnostic, Unchecked } from "./port.js";
-import type { RunResult } from "./run.js";
+import { hasAnswer, type RunResult } from "./run.js";
 import { mayQuoteFile, mayQuoteText, namesGuardedFile, WITHHELD } from "./screen.js";
 
 const MOST_ERRORS_A_FILE = 20;
 const MOST_OTHER_FILES = 5;
 const MOST_CHARACTERS = 400;
+const WORST_FIRST = ["timeout", "unavailable", "unconfirmed"] as const;
 
 export interface CheckerRun {
   readonly name: string;
@@ -49,12 +50,10 @@ export async function summarise(
   const checkers = await Promise.all(runs.map((run) => checkerReport(run, files, workspace)));
   const unchecked = uncheckedFiles(runs, files);
   const handled = new Set(runs.flatMap(({ paths }) => paths));
-  const whole =
-    runs.length > 0 &&
-    runs.every(({ after }) => after.status === "ok") &&
-    !unchecked.some(({ path }) => handled.has(path));
+  const skipped = runs.length === 0 || unchecked.some(({ path }) => handled.has(path));
+  const statuses = [...checkers.map(({ status }) => status), ...(skipped ? ["unavailable"] : [])];
   return {
-    status: whole ? "ok" : checkers.some(({ status }) => status === "timeout") ? "timeout" : "unavailable",
+    status: WORST_FIRST.find((status) => statuses.includes(status)) ?? "ok",
     checkers,
     errorCount: found.length,
     files: await Promise.all(listed.map((path) => fileErrors(path, byPath.get(path) ?? [], files, workspace))),
@@ -64,8 +63,8 @@ export async function summarise(
 }
 
 function foundBy({ name, before, after }: CheckerRun, files: PlanFiles): Found[] {
-  if (after.status !== "ok") return [];
-  const known = before?.status === "ok" ? before : undefined;
+  if (!hasAnswer(after)) return [];
+  const known = hasAnswer(before) ? before : undefined;
   const fresh = known && newErrors(known.diagnostics, after.diagnostics, files);
   const unknown = new Set(known?.unchecked?.map(({ path }) => path));
   return after.diagnostics.map((error) => ({
@@ -128,6 +127,8 @@ async function checkerReport(
   workspace: Context,
 ): Promise<CheckerReport> {
   if (after.status === "ok") return { name, status: "ok" };
+  if (hasAnswer(after))
+    return { name, status: "unconfirmed", reason: "it fell silent without saying that it had finished" };
   const { status, reason, thrown } = after;
   const detail = thrown && (await mayQuoteText(thrown, files, workspace)) ? `: ${thrown}` : "";
   return { name, status, reason: oneLine(reason + detail) };
@@ -137,10 +138,10 @@ async function checkerReport(
 function uncheckedFiles(runs: readonly CheckerRun[], files: PlanFiles): Unchecked[] {
   const reasons = new Map(files.remaining().map((path) => [path, "no checker handles it"]));
   for (const { name, paths, after } of runs) {
-    const skipped = new Map(after.status === "ok" ? after.unchecked?.map(({ path, reason }) => [path, reason]) : []);
+    const skipped = new Map(hasAnswer(after) ? after.unchecked?.map(({ path, reason }) => [path, reason]) : []);
     for (const path of paths.filter((path) => reasons.has(path))) {
       const given = files.at(path, "after") !== undefined;
-      const reason = !given ? TOO_LARGE : after.status === "ok" ? skipped.get(path) : `${name} gave no answer`;
+      const reason = !given ? TOO_LARGE : hasAnswer(after) ? skipped.get(path) : `${name} gave no answer`;
       if (reason === undefined) reasons.delete(path);
       else reasons.set(path, reason);
     }

@@ -3,7 +3,7 @@ import type { Problem } from "../problem.js";
 import { clip } from "../text/words.js";
 import { type PlanFiles, TOO_LARGE } from "./files.js";
 import type { Checker, Diagnostic, Unchecked } from "./port.js";
-import { type CheckContext, runChecker } from "./run.js";
+import { type CheckContext, hasAnswer, runChecker } from "./run.js";
 import { WITHHELD } from "./screen.js";
 import { oneLine } from "./summary.js";
 
@@ -28,12 +28,12 @@ export async function syntaxGate(checker: Checker, files: PlanFiles, context: Ch
   const allUngated = (reason: string) => ({ problems: [], ungated: paths.map((path) => ({ path, reason })) });
 
   const after = await run("after", paths);
-  if (after.status !== "ok") return allUngated(after.reason);
+  if (!hasAnswer(after)) return allUngated(after.reason);
   const originOf = ({ path }: Diagnostic) => files.originOf(path as string);
   const before = await run("before", after.diagnostics.map(originOf));
-  if (before.status !== "ok") return allUngated(before.reason);
+  if (!hasAnswer(before)) return allUngated(before.reason);
 
-  const broken = new Set(before.diagnostics.map(({ path }) => path));
+  const broken = new Set([...before.diagnostics, ...(before.unchecked ?? [])].map(({ path }) => path));
   const large = paths.filter((path) => !files.at(path, "after")).map((path) => ({ path, reason: TOO_LARGE }));
   return {
     problems: after.diagnostics.filter((error) => !broken.has(originOf(error))).map((error) => refusal(error, files)),

@@ -1,6 +1,6 @@
 import { listOf, plural } from "../text/words.js";
 
-export type CheckStatus = "ok" | "unavailable" | "timeout";
+export type CheckStatus = "ok" | "unconfirmed" | "unavailable" | "timeout";
 
 /** What the checkers found after a commit. */
 export interface Diagnostics {
@@ -54,7 +54,7 @@ export function diagnosticLines({
   omittedFiles,
   unchecked,
 }: Diagnostics): string[] {
-  const ran = listOf(checkers.filter((checker) => checker.status === "ok").map(({ name }) => name));
+  const ran = listOf(checkers.flatMap((it) => (it.status === "ok" || it.status === "unconfirmed" ? it.name : [])));
   const found = errorCount > 0 ? `${plural(errorCount, "error")}. The patch stays applied.` : "no errors.";
   const partly = status === "ok" ? "" : ", incomplete";
   const silent = errorCount === 0 && status !== "ok";

@@ -105,7 +105,7 @@ test("--check reports an error in the same answer, and the exit code stays 0", (
   expect(status).toBe(0);
   expect(stdout.split("\n").slice(3)).toEqual([
     "Diagnostics (json): 1 error. The patch stays applied.",
-    '  a.json:1:4: (new) expected "," or "]" [json]',
+    '  a.json:1:4: (new) expected "," [json]',
     "  not checked: b.md (no checker handles it)",
     "",
   ]);

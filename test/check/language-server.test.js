@@ -83,6 +83,40 @@ test("a server that only pushes is heard, and the empty list for a closed docume
   expect(places(outcome)).toEqual(["a.txt:1*"]);
 });
 
+test("an answer that rests on a server's silence is unconfirmed, and is not called clean", async () => {
+  const { cwd, server } = scripted("push");
+  const outcome = await applyPatch(envelope(add("a.txt", "fine")), { cwd, policy: { checkers: [server] } });
+  expect(outcome.diagnostics).toMatchObject({ status: "unconfirmed", checkers: [{ status: "unconfirmed" }] });
+  expect(formatOutcome(outcome)).toContain("there may be errors");
+});
+
+test.each([
+  ["answers with nothing while it loads", "load"],
+  ["pushes an empty list before its errors", "progress"],
+  ["checks only what is saved", "save"],
+])("a server that %s is awaited until it says that it has finished", async (_, habit) => {
+  const { cwd, server } = scripted(habit);
+  const outcome = await applyPatch(PATCH, { cwd, policy: { checkers: [server] } });
+  expect([outcome.diagnostics.status, places(outcome)]).toEqual(["ok", ["a.txt:2*"]]);
+});
+
+test("typescript-language-server reports a type error from a cold start, and not once it is mended", async () => {
+  const cwd = workspace({ "tsconfig.json": '{"compilerOptions": {"lib": ["es5"]}}', "a.ts": "let a: number = 1;\n" });
+  const server = languageServer({
+    command: [bin("typescript-language-server"), "--stdio"],
+    files: ["*.ts"],
+    initializationOptions: {
+      disableAutomaticTypingAcquisition: true,
+      // TypeScript 7 has no tsserver, and this is the one older copy among the project's packages.
+      tsserver: { path: join(PROJECT, "node_modules/@arethetypeswrong/core/node_modules/typescript/lib") },
+    },
+  });
+  const session = sessionWith(cwd, { checkers: [server] });
+  const broken = await session.apply(envelope(update("a.ts", "let a: number = 1;", "let a: string = 1;")));
+  expect([broken.diagnostics.status, places(broken)]).toEqual(["ok", ["a.ts:1*"]]);
+  expect((await session.undo()).diagnostics).toMatchObject({ status: "ok", errorCount: 0 });
+});
+
 test.each([
   ["hang", "timeout", 400],
   ["silent", "timeout", 700],

@@ -1,10 +1,9 @@
-import fs from "node:fs";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { jsonSyntax, syntaxCheckers } from "../../src/check/index.js";
 import { applyPatch, formatOutcome } from "../../src/index.js";
 import { places } from "../support/checkers.js";
-import { add, envelope, treeOf, workspace } from "../support/workspace.js";
+import { add, cli, envelope, treeOf, workspace } from "../support/workspace.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -16,9 +15,17 @@ async function verdict(name, text, checker = syntaxCheckers().find((it) => it.ha
   return result.unchecked.length > 0 ? "unknown" : result.diagnostics.length > 0 ? result.diagnostics[0].line : "clean";
 }
 
+function notebook(...sources) {
+  const cells = sources.map((source) => ({ cell_type: "code", source }));
+  return JSON.stringify({ cells, metadata: { kernelspec: { language: "python" } } }, undefined, 1);
+}
+
 test.each([
   ["a.json", '{\n"a": 1,\n}', 3],
-  ["a.json", "// why\n{}", 1],
+  ["package.json", "// why\n{}", 1],
+  ["templates/index.json", "/* why */\n{}", "unknown"],
+  ["a.json", '// why\n{\n"a": [1}', 3],
+  ["opencode.json", '{"a": 1,}', "clean"],
   ["a.json", "", 1],
   ["a.json", "[".repeat(200_000) + "]".repeat(200_000), "clean"],
   ["a.json", `"${"a\\n".repeat(1_000_000)}"`, "clean"],
@@ -35,13 +42,38 @@ test.each([
   ["a.js", "});\n(function () {", 1],
   ["a.cjs", 'import a from "a";', 1],
   ["a.mjs", "\nreturn;", 2],
-  ["a.mjs", "function a() {\n", 2],
-  ["a.js", 'import a from "a";\nexport const b = () => <p>{a}</p>;', "unknown"],
-  ["a.js", "const b = (\n  <>\n  </>\n);", "unknown"],
+  ["a.mjs", "function a() {\n", 1],
+  ["a.js", 'import a from "a";\nexport const b = () => <p>{a}</p>;', "clean"],
+  ["a.jsx", "const b = (\n  <p>\n  </b>\n);", 3],
   ["a.js", "let a = ;\nconst b = <p />;", 1],
   ["a.js", "let a = < 3;", 1],
-  ["a.js", "@sealed\nclass A {}", "unknown"],
-  ["a.js", "// @flow\nlet a: number = 1;", "unknown"],
+  ["a.js", "let a;\nlet a;", 2],
+  ["a.js", "export @sealed class A {}\nusing file = open();", "clean"],
+  ["a.js", "// @flow\nlet a: number = 1;", "clean"],
+  ["a.js", 'import type { A } from "a";', "unknown"],
+  ["a.js", "let a: number = 1;\nlet b = (;", 2],
+  ["a.ts", "const a = <T>b satisfies C;\nclass A { constructor(@Inject() private b: B) {} }", "clean"],
+  ["a.ts", 'import type { A } from "a";\nconst A = 1;\nexport { Ambient };', "clean"],
+  ["a.ts", "interface A {\n  b: string;\n\nconst c = 1;", 4],
+  ["a.d.ts", "export const a: number;\nexport function b(): void;", "clean"],
+  ["a.tsx", "const a = <T,>(b: T) => <p>{b}</p>;", "clean"],
+  ["a.tsx", "\nconst a = <p>{b</p>;", 2],
+  ["a.yaml", "a: !Ref b\nc: !Sub [d]\n---\ne: [\n  f\n]\n", "clean"],
+  ["a.yml", "a:\n  b: 1\n c: 2\n", 3],
+  ["a.yml", "a: {{ b }}/c\n", 1],
+  ["a.yaml", "a:\n{{- if .Values.b }}\n  c: d\n{{- end }}\n", "unknown"],
+  ["a.toml", "a = 9223372036854775807\n[b]\n", "clean"],
+  ["a.toml", "[a]\nb = 1\n[a]\n", 3],
+  ["a.ipynb", notebook(["%pip install a\n", "!ls"], ["await a()"], ["  b = 1\n", "  c = 2"]), "clean"],
+  ["a.ipynb", notebook(["a = 1\n", "b = )"]), 7],
+  ["a.ipynb", '{\n"cells": [,]}', 2],
+  ["a.py", 'type A = int\nf"{d["a"]}"\nt"{b}"\n', "clean"],
+  ["a.py", "if a:\n    b\n  c\n", 3],
+  ["a.py", "import {{ cookiecutter.name }}\n", "unknown"],
+  ["a.ts", "(".repeat(100_000), "unknown"],
+  ["a.lua", "local a <const> = 1 // 2\ngoto done\n::done::", "clean"],
+  ["a.lua", "return 1LL", "clean"],
+  ["a.lua", "local goto = '\\.'", "clean"],
   ["a.py", "def a():\n    return '\\d'\n", "clean"],
   ["a.py", "\ndef a(:\n", 2],
   ["a.py", "\nreturn 1\n", 2],
@@ -91,27 +123,24 @@ test("checking runs none of the workspace's code and leaves nothing in it", asyn
   expect(Object.keys(treeOf(cwd)).sort()).toEqual(Object.keys(files).sort());
 });
 
-test("JSX is called neither clean nor broken", async () => {
-  const outcome = await applyPatch(envelope(add("a.js", "<p />;"), add("b.jsx", "<p />;")), {
-    cwd: workspace(),
-    check: true,
-  });
-  expect(outcome.diagnostics.status).toBe("unavailable");
-  expect(outcome.diagnostics.unchecked.map(({ path }) => path)).toEqual(["a.js", "b.jsx"]);
+test("a file that cannot be judged is called neither clean nor broken, and passes the gate with a note", async () => {
+  const options = { cwd: workspace(), check: true, syntaxGate: true };
+  const outcome = await applyPatch(envelope(add("a.py", "{% if a %}")), options);
+  expect(outcome).toMatchObject({ status: "applied", diagnostics: { status: "unavailable", errorCount: 0 } });
   expect(formatOutcome(outcome)).not.toContain("no errors");
+  expect(formatOutcome(outcome)).toContain("note: the syntax gate could not judge: a.py (it seems to be a template)");
 });
 
-test("a language whose parser is not installed is unavailable, and passes the gate with a note", async () => {
-  const cwd = workspace();
-  vi.stubEnv("PATH", workspace());
-  const patch = envelope(add("a.py", "("), add("a.lua", "("));
-  const outcome = await applyPatch(patch, { cwd, check: true, syntaxGate: true });
-  expect(outcome.diagnostics.checkers).toEqual([
-    { name: "python", status: "unavailable", reason: "python3 was not found" },
-    { name: "lua", status: "unavailable", reason: "luac was not found" },
-  ]);
-  expect(formatOutcome(outcome)).toContain("note: the syntax gate could not judge: a.py (python3 was not found)");
-  expect(fs.existsSync(`${cwd}/a.py`)).toBe(true);
+test("the built command parses every language with no program on the PATH", () => {
+  const names = ["json", "js", "ts", "ipynb", "py", "yaml", "toml", "lua"].map((extension) => `a.${extension}`);
+  const patch = envelope(...names.map((name) => add(name, '"a')));
+  const { stdout } = cli(workspace(), ["--check", "--json"], patch, { env: { ...process.env, PATH: "" } });
+  expect(JSON.parse(stdout).diagnostics).toMatchObject({ status: "ok", errorCount: names.length });
+});
+
+test("Python is still parsed after files that overflow the parser's stack", async () => {
+  for (let round = 0; round < 20; round++) expect(await verdict("a.py", "(".repeat(100_000))).not.toBe("clean");
+  expect([await verdict("a.py", "a = 1"), await verdict("a.py", "a = )")]).toEqual(["clean", 1]);
 });
 
 test("hundreds of modules are checked in time", async () => {

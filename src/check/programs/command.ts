@@ -1,15 +1,15 @@
 import fs from "node:fs";
 import { resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import type { CommandSpec } from "../policy/policy.js";
+import type { CommandSpec } from "../../policy/policy.js";
+import type { Checker, CheckRequest, CheckResult, Diagnostic } from "../port.js";
 import { orUnavailable, runToEnd } from "./child.js";
 import { externalChecker } from "./external.js";
-import type { Checker, CheckRequest, CheckResult, Diagnostic } from "./port.js";
 
 export type CommandOptions = Omit<CommandSpec, "type">;
 
 const FILES = "{files}";
-const MOST_LINE_LENGTH = 4000;
+const MAX_LINE_LENGTH = 4000;
 /** "path:line:column: message" or "path(line,column): message". The column may be missing. */
 const LOCATED = /^(.+?)(?::(\d+)(?::(\d+))?(?::| -)|\((\d+)(?:,(\d+))?\):) *(\S.*)/;
 /** Among located errors, other lines are mostly excerpts and totals. These say that the rest went unchecked. */
@@ -27,12 +27,12 @@ async function run(command: readonly string[], cwd: string, { files, signal }: C
   if (command.includes(FILES) && files.length === 0) return { status: "ok", diagnostics: [] };
   // Absolute paths, so that no name can pass for an option, such as "-rf", or for a file of options, such as "@args".
   const argv = command.flatMap((word) => (word === FILES ? files.map(({ path }) => path) : word));
-  const { code, stdout, stderr, ending } = await runToEnd(argv, { cwd }, "", signal);
+  const { code, stdout, stderr, ending } = await runToEnd(argv, cwd, signal);
   if (code === 0) return { status: "ok", diagnostics: [] };
 
   const lines = `${stdout}\n${stderr}`
     .split(/[\r\n]+/)
-    .map((line) => stripVTControlCharacters(line.slice(0, MOST_LINE_LENGTH)).trim())
+    .map((line) => stripVTControlCharacters(line.slice(0, MAX_LINE_LENGTH)).trim())
     .filter(Boolean);
   const located = lines.flatMap((line) => locatedError(line, cwd) ?? []);
   // A failure in a form that is not understood is still a failure.

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import { matchesGlob } from "../policy/globs.js";
-import type { CheckerSpec } from "../policy/policy.js";
-import { checkPolicy } from "../policy/schema.js";
-import type { Checker } from "./port.js";
+import { matchesGlob } from "../../policy/globs.js";
+import type { CheckerSpec } from "../../policy/policy.js";
+import { checkPolicy } from "../../policy/schema.js";
+import type { Checker } from "../port.js";
 
 /** What commands and servers have in common. Throws `PatchError` for a bad setting. */
 export function externalChecker(spec: CheckerSpec, start: Checker["start"]): Checker {

@@ -1,8 +1,8 @@
-import type { ServerSpec } from "../policy/policy.js";
+import type { ServerSpec } from "../../policy/policy.js";
+import type { Checker } from "../port.js";
 import { orUnavailable } from "./child.js";
 import { externalChecker } from "./external.js";
 import type { LspClient } from "./lsp-client.js";
-import type { Checker } from "./port.js";
 
 export type LanguageServerOptions = Omit<ServerSpec, "type">;
 

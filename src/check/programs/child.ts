@@ -1,13 +1,14 @@
 // Child processes that never outlive their use. A launcher such as npx starts others, so each child leads a group.
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawnSync } from "node:child_process";
 import type { Socket } from "node:net";
-import { basename, dirname } from "node:path";
-import { MIB } from "../limits.js";
-import { errorCode } from "../problem.js";
-import type { CheckResult } from "./port.js";
+import { basename, join } from "node:path";
+import spawn from "cross-spawn";
+import { MIB } from "../../limits.js";
+import { errorCode } from "../../problem.js";
+import type { CheckResult } from "../port.js";
 
-const MOST_OUTPUT = 16 * MIB;
-const HAS_GROUPS = process.platform !== "win32";
+const MAX_OUTPUT_BYTES = 16 * MIB;
+const IS_WINDOWS = process.platform === "win32";
 
 /** A reason in our own words, which quotes no file. */
 export class Unavailable extends Error {}
@@ -27,26 +28,19 @@ function killAll(): void {
   for (const child of alive) child.kill();
 }
 
-export interface Place {
-  readonly cwd: string;
-  readonly env?: NodeJS.ProcessEnv;
-}
-
-/** Where parsers run: away from the workspace, which could otherwise supply the program, its version or a module. */
-export const neutralPlace = (): Place => ({
-  cwd: dirname(process.execPath),
-  env: { ...process.env, NODE_OPTIONS: "" },
-});
-
 export class Child {
   readonly process: ChildProcessWithoutNullStreams;
   readonly name: string;
   /** Resolves, with the reason in words, once it has ended or has failed to start. */
   readonly ended: Promise<string>;
+  /** Set only if it started, and then exited by itself. */
+  exitCode: number | undefined;
 
-  constructor([program = "", ...args]: readonly string[], place: Place) {
+  constructor([program = "", ...args]: readonly string[], cwd: string) {
     this.name = basename(program);
-    this.process = spawn(program, args, { ...place, detached: HAS_GROUPS, windowsHide: true });
+    // On Windows, npm installs a program as a .cmd file, which Node's own spawn cannot start.
+    const options = { cwd, detached: !IS_WINDOWS, windowsHide: true };
+    this.process = spawn(program, args, options) as ChildProcessWithoutNullStreams;
     // A child need not read its input.
     this.process.stdin.on("error", () => {});
     if (alive.size === 0) process.on("exit", killAll);
@@ -56,9 +50,10 @@ export class Child {
         const code = errorCode(error);
         resolve(code === "ENOENT" ? `${program} was not found` : `${program} could not be started (${code})`);
       });
-      this.process.on("exit", (code, signal) =>
-        resolve(`${this.name} ${signal ? `was ended by ${signal}` : `exited with code ${code}`}`),
-      );
+      this.process.on("exit", (code, signal) => {
+        this.exitCode = code ?? undefined;
+        resolve(`${this.name} ${signal ? `was ended by ${signal}` : `exited with code ${code}`}`);
+      });
     }).finally(() => {
       this.kill();
       alive.delete(this);
@@ -77,7 +72,13 @@ export class Child {
     const { pid } = this.process;
     if (pid === undefined || !alive.has(this)) return;
     try {
-      process.kill(HAS_GROUPS ? -pid : pid, "SIGKILL");
+      if (!IS_WINDOWS) process.kill(-pid, "SIGKILL");
+      // Windows has no groups, and once the child has exited its id may be another's.
+      else if (this.process.exitCode === null) {
+        const taskkill = join(process.env.SystemRoot ?? "C:\\Windows", "System32", "taskkill.exe");
+        spawnSync(taskkill, ["/pid", String(pid), "/t", "/f"], { windowsHide: true });
+        this.process.kill();
+      }
     } catch {
       // Nothing of it is left.
     }
@@ -93,14 +94,9 @@ export interface Finished {
 }
 
 /** Runs argv without a shell. Throws `Unavailable` unless it starts and exits by itself. */
-export async function runToEnd(
-  argv: readonly string[],
-  place: Place,
-  input: string,
-  signal: AbortSignal,
-): Promise<Finished> {
+export async function runToEnd(argv: readonly string[], cwd: string, signal: AbortSignal): Promise<Finished> {
   signal.throwIfAborted();
-  const child = new Child(argv, place);
+  const child = new Child(argv, cwd);
   const { stdin, stdout, stderr } = child.process;
   const stop = () => {
     child.kill();
@@ -112,18 +108,18 @@ export async function runToEnd(
     const chunks: Buffer[] = [];
     stream.on("data", (chunk: Buffer) => {
       size += chunk.length;
-      if (size > MOST_OUTPUT) stop();
+      if (size > MAX_OUTPUT_BYTES) stop();
       else chunks.push(chunk);
     });
     return chunks;
   }) as [Buffer[], Buffer[]];
   signal.addEventListener("abort", stop);
-  stdin.end(input);
+  stdin.end();
   const [ending] = await Promise.all([child.ended, new Promise((resolve) => child.process.on("close", resolve))]);
   signal.removeEventListener("abort", stop);
 
-  const code = child.process.exitCode;
-  if (size > MOST_OUTPUT) throw new Unavailable(`${child.name} printed more than 16 MiB`);
-  if (code === null || code < 0) throw new Unavailable(ending);
+  const code = child.exitCode;
+  if (size > MAX_OUTPUT_BYTES) throw new Unavailable(`${child.name} printed more than 16 MiB`);
+  if (code === undefined) throw new Unavailable(ending);
   return { code, ending, stdout: Buffer.concat(out).toString(), stderr: Buffer.concat(err).toString() };
 }

@@ -9,12 +9,7 @@ import {
   StreamMessageReader,
   StreamMessageWriter,
 } from "vscode-jsonrpc/node";
-import type {
-  ConfigurationParams,
-  InitializeParams,
-  InitializeResult,
-  PublishDiagnosticsParams,
-} from "vscode-languageserver-protocol";
+import type * as lsp from "vscode-languageserver-protocol";
 import { Child, Unavailable } from "./child.js";
 import type { LanguageServerOptions } from "./language-server.js";
 
@@ -24,12 +19,16 @@ export const uriOf = (path: string): string => pathToFileURL(path).href;
 
 /** A server's process and its life cycle. Once it has ended, every message throws `Unavailable`. */
 export class LspConnection {
-  readonly ready: Promise<InitializeResult>;
+  readonly ready: Promise<lsp.InitializeResult>;
+  /** The work that the server has announced and not finished, by token. */
+  readonly work = new Set<lsp.ProgressToken>();
+  /** When it last began or finished any. */
+  workChangedAt = 0;
   private readonly child: Child;
   private readonly rpc: MessageConnection;
 
-  constructor(options: LanguageServerOptions, cwd: string, onPublish: (params: PublishDiagnosticsParams) => void) {
-    this.child = new Child(options.command, { cwd });
+  constructor(options: LanguageServerOptions, cwd: string, onPublish: (params: lsp.PublishDiagnosticsParams) => void) {
+    this.child = new Child(options.command, cwd);
     this.child.unref();
     const { stdin, stdout, stderr } = this.child.process;
     stderr.resume();
@@ -41,7 +40,16 @@ export class LspConnection {
 
     const workspaceFolders = [{ uri: uriOf(cwd), name: basename(cwd) }];
     this.rpc.onNotification("textDocument/publishDiagnostics", onPublish);
-    this.rpc.onRequest("workspace/configuration", ({ items }: ConfigurationParams) => items.map(() => null));
+    this.rpc.onUnhandledProgress(({ token, value }) => {
+      // With each pull, pyright begins untitled work that it may never end. Its answer is complete all the same.
+      if (value?.kind === "begin" && value.title !== "") this.setWorking(token, true);
+      else if (value?.kind === "end" && this.work.has(token)) this.setWorking(token, false);
+    });
+    // Between its steps of loading, rust-analyzer has no work in progress and answers with empty lists.
+    this.rpc.onNotification("experimental/serverStatus", ({ quiescent }: { quiescent: boolean }) =>
+      this.setWorking("serverStatus", !quiescent),
+    );
+    this.rpc.onRequest("workspace/configuration", ({ items }: lsp.ConfigurationParams) => items.map(() => null));
     this.rpc.onRequest("workspace/workspaceFolders", () => workspaceFolders);
     // There is no raw write, for a server either.
     this.rpc.onRequest("workspace/applyEdit", () => ({ applied: false }));
@@ -56,6 +64,8 @@ export class LspConnection {
       workspaceFolders,
       initializationOptions: options.initializationOptions,
       capabilities: {
+        window: { workDoneProgress: true },
+        experimental: { serverStatusNotification: true },
         workspace: {
           configuration: true,
           workspaceFolders: true,
@@ -96,8 +106,14 @@ export class LspConnection {
     return this.child.process.exitCode !== null || this.child.process.signalCode !== null;
   }
 
-  private async initialize(params: InitializeParams): Promise<InitializeResult> {
-    const result = await this.request<InitializeResult>("initialize", params);
+  private setWorking(token: lsp.ProgressToken, working: boolean): void {
+    if (working) this.work.add(token);
+    else this.work.delete(token);
+    this.workChangedAt = performance.now();
+  }
+
+  private async initialize(params: lsp.InitializeParams): Promise<lsp.InitializeResult> {
+    const result = await this.request<lsp.InitializeResult>("initialize", params);
     await this.notify("initialized", {});
     return result;
   }

@@ -1,0 +1,57 @@
+import { type ParseError, type ParserOptions, type ParserPlugin, parse } from "./babel.js";
+import { CLEAN, inAnyDialect, type Parsed, type Parser } from "./parsed.js";
+
+/** Proposals that Node, TypeScript or common bundlers accept. */
+const PROPOSALS: ParserPlugin[] = [
+  "decoratorAutoAccessors",
+  "deferredImportEvaluation",
+  "deprecatedImportAssert",
+  "sourcePhaseImports",
+];
+
+/** Only the older form decorates parameters, and only the standard one allows `export @sealed class`. */
+const DECORATORS: ParserPlugin[] = ["decorators-legacy", "decorators"];
+
+/** Babel does not model how TypeScript merges declarations or what is ambient, and so reports these in valid files. */
+const NEEDS_TYPES = ["VarRedeclaration", "ModuleExportUndefined", "DuplicateExport", "DuplicateDefaultExport"];
+
+export const parseJavaScript: Parser = ({ path, text }) => {
+  const usesFlow = /^[ \t/*]*@(?:no)?flow\b/m.test(text);
+  const plain = usesFlow ? undefined : parseWith(path, text, ["jsx"]);
+  if (plain?.kind === "clean") return plain;
+
+  const typed = parseWith(path, text, ["jsx", ["flow", { all: true }]]);
+  if (plain === undefined) return typed;
+  if (typed.kind === "clean") return { kind: "unknown", reason: "it has type annotations, which Node does not accept" };
+  return inAnyDialect([plain, typed], (parsed) => parsed);
+};
+
+export const parseTypeScript: Parser = ({ path, text }) => {
+  const typescript: ParserPlugin = ["typescript", { dts: /\.d\.(?:[^./\\]+\.)?[cm]?ts$/i.test(path) }];
+  // In a .ts file, `<T>x` is a cast and never JSX.
+  return parseWith(path, text, /x$/i.test(path) ? [typescript, "jsx"] : [typescript], NEEDS_TYPES);
+};
+
+function parseWith(path: string, text: string, plugins: ParserPlugin[], ignored: readonly string[] = []): Parsed {
+  // A bundler may read a .js file either way, whatever package.json says.
+  const sourceTypes = /\.mjs$/i.test(path) ? ["module"] : /\.cjs$/i.test(path) ? ["commonjs"] : ["module", "commonjs"];
+  const decorators = /(?:^|[\s(,])@[\w$(]/.test(text) ? DECORATORS : DECORATORS.slice(0, 1);
+  const dialects = sourceTypes.flatMap((sourceType) =>
+    decorators.map((decorator) => ({ sourceType, plugins: [...plugins, ...PROPOSALS, decorator] }) as ParserOptions),
+  );
+  return inAnyDialect(dialects, (options) => {
+    const error = errorsIn(text, options).find(({ reasonCode }) => !ignored.includes(reasonCode));
+    if (!error) return CLEAN;
+    const { line, column } = error.loc;
+    return { kind: "error", line, column: column + 1, message: error.message.replace(/\.? \(\d+:\d+\)$/, "") };
+  });
+}
+
+function errorsIn(text: string, options: ParserOptions): readonly ParseError[] {
+  try {
+    return parse(text, { ...options, errorRecovery: true, attachComment: false }).errors ?? [];
+  } catch (error) {
+    if (error instanceof SyntaxError) return [error as ParseError];
+    throw error;
+  }
+}
