@@ -25,6 +25,7 @@ export {
   safeParse,
   strictObject,
   string,
+  union,
   unknown,
   variant,
 } from "valibot";

@@ -1,30 +1,44 @@
-// Everything that one run of the pipeline does with checkers. It is loaded only when something asks for a check.
-
+// Everything that one patch does with checkers. It is loaded only when something asks for a check.
 import { shownPath } from "../fs/paths.js";
 import type { Plan } from "../plan/plan.js";
 import type { CheckerSpec } from "../policy/policy.js";
 import { PatchError, type Problem } from "../problem.js";
+import type { Diagnostics } from "../report/diagnostics.js";
 import type { Outcome, Status } from "../report/outcome.js";
 import type { Context } from "../workspace/context.js";
 import type { ApplyOptions } from "../workspace/options.js";
+import { breakage, refusal } from "./breakage.js";
 import { PlanFiles } from "./files.js";
 import { CheckerPool } from "./pool.js";
 import type { Checker, FileChange, Unchecked } from "./port.js";
 import { type CheckContext, hasAnswer, type RunResult, runChecker } from "./run.js";
-import { summarise } from "./summary.js";
-import { syntaxGate } from "./syntax-gate.js";
+import { type CheckerRun, summarise } from "./summary.js";
+import { syntaxCheckers } from "./syntax/languages.js";
 
 type Additions = Pick<Outcome, "diagnostics" | "ungated">;
+
+/** The checkers, by what is done with their errors. */
+interface Roles {
+  /** All are reported, and so is the lack of any. */
+  readonly full: readonly Checker[];
+  /** Only a file that the patch breaks is reported. */
+  readonly quiet: readonly Checker[];
+  /** A file that the patch would break refuses it. */
+  readonly gate: readonly Checker[];
+}
 
 /** `kept` is a session's pool. Without one, whatever is started ends with `finish`. */
 export async function openChecks(workspace: Context, options: ApplyOptions, kept?: CheckerPool): Promise<Checks> {
   const pool = kept ?? new CheckerPool();
-  const syntax = options.check || options.syntaxGate ? (await import("./syntax/languages.js")).syntaxCheckers() : [];
-  const specs = workspace.ruleset.trusted.policy.checkers ?? [];
-  const checkers = new Set([...(options.check ? syntax : []), ...requireCheckers(options.checkers ?? [])]);
-  for (const spec of specs) checkers.add(await described(spec, pool));
-  const context = { workspace, pool, signal: options.signal };
-  return new Checks([...checkers], options.syntaxGate ? syntax : [], context, kept === undefined);
+  const { check, syntaxGate, ruleset } = workspace;
+  const full = new Set([...(check === true ? syntaxCheckers() : []), ...requireCheckers(options.checkers ?? [])]);
+  for (const spec of ruleset.trusted.policy.checkers ?? []) full.add(await described(spec, pool));
+  const roles = {
+    full: [...full],
+    quiet: check === "quiet" && !syntaxGate ? syntaxCheckers().filter((checker) => !full.has(checker)) : [],
+    gate: syntaxGate ? syntaxCheckers() : [],
+  };
+  return new Checks(roles, { workspace, pool, signal: options.signal }, kept === undefined);
 }
 
 function requireCheckers(checkers: readonly Checker[]): readonly Checker[] {
@@ -54,8 +68,7 @@ export class Checks {
   private baseline: Map<Checker, RunResult> | undefined;
 
   constructor(
-    private readonly checkers: readonly Checker[],
-    private readonly gates: readonly Checker[],
+    private readonly roles: Roles,
     private readonly context: CheckContext,
     private readonly ownsPool: boolean,
   ) {}
@@ -66,10 +79,10 @@ export class Checks {
     this.files = files;
     this.baseline = undefined;
     // What was there may come back, even if it was broken.
-    const gates = plan.restores ? [] : this.gates;
-    const results = await Promise.all(gates.map((checker) => syntaxGate(checker, files, this.context)));
-    this.ungated = results.flatMap(({ ungated }) => ungated);
-    return results.flatMap(({ problems }) => problems);
+    const gates = plan.restores ? [] : this.roles.gate;
+    const results = await Promise.all(gates.map((checker) => breakage(checker, files, this.context)));
+    this.ungated = results.flatMap(({ unchecked }) => unchecked);
+    return results.flatMap(({ errors }) => errors.map((error) => refusal(error, files)));
   }
 
   /** Learns which errors are there already. A command sees only the disk, so this cannot wait until after the commit. */
@@ -87,35 +100,53 @@ export class Checks {
     try {
       const shown = status === "applied" || status === "previewed";
       // The preview of a rejected plan has none: it was never admitted.
-      return shown && this.files ? await this.report(this.files, status === "applied") : {};
+      const { files } = this;
+      if (!shown || !files) return {};
+      const ungated = this.ungated.map(({ path, reason }) => ({ path: shownPath(files.plan.cwd, path), reason }));
+      const diagnostics = status === "applied" ? await this.report(files) : undefined;
+      return { ...(ungated.length > 0 && { ungated }), ...(diagnostics && { diagnostics }) };
     } finally {
       if (this.ownsPool) await this.context.pool.close();
     }
   }
 
-  private async report(files: PlanFiles, applied: boolean): Promise<Additions> {
-    const { plan } = files;
-    const ungated = this.ungated.map(({ path, reason }) => ({ path: shownPath(plan.cwd, path), reason }));
-    const gate = ungated.length > 0 ? { ungated } : {};
-    if (!applied || this.checkers.length === 0) return gate;
-
+  private async report(files: PlanFiles): Promise<Diagnostics | undefined> {
     const { workspace, pool } = this.context;
-    pool.announce(plan.changes.map(fileChange));
+    const broken = await this.brokenFiles(files);
+    if (this.roles.full.length === 0)
+      return broken.length > 0 ? { ...(await summarise(broken, files, workspace)), unchecked: [] } : undefined;
+
+    pool.announce(files.plan.changes.map(fileChange));
     const finished = await this.runAll("after", files);
     // One that hangs or has died gets a fresh start with the next patch.
     await pool.close(finished.filter(({ result }) => !hasAnswer(result)).map(({ checker }) => checker));
     const runs = finished.map(({ checker, paths, result }) => ({
       name: checker.name,
+      readsDisk: checker.needsDisk === true,
       paths,
       before: this.baseline?.get(checker),
       after: result,
     }));
-    return { ...gate, diagnostics: await summarise(runs, files, workspace) };
+    return summarise([...broken, ...runs], files, workspace);
+  }
+
+  /** The quiet checkers that have something to say, as if they had seen only the files that broke. */
+  private async brokenFiles(files: PlanFiles): Promise<CheckerRun[]> {
+    const results = await Promise.all(this.roles.quiet.map((checker) => breakage(checker, files, this.context)));
+    return results
+      .filter(({ errors }) => errors.length > 0)
+      .map(({ name, errors }) => ({
+        name,
+        readsDisk: false,
+        paths: errors.map(({ path }) => path as string),
+        before: { status: "ok", diagnostics: [] },
+        after: { status: "ok", diagnostics: errors },
+      }));
   }
 
   /** Runs every checker that handles one of the plan's paths. Never throws. */
   private async runAll(stage: "before" | "after", files: PlanFiles) {
-    const runs = this.checkers.map(async (checker) => {
+    const runs = this.roles.full.map(async (checker) => {
       let paths: string[];
       try {
         paths = [...files.changes.keys()].filter((path) => checker.handles(path, files.plan.cwd));

@@ -1,11 +1,11 @@
 // A plan, as checkers see it.
 import { MIB } from "../limits.js";
-import type { Change, Plan } from "../plan/plan.js";
+import type { Change, FileContent, Plan } from "../plan/plan.js";
 import type { PlanContext } from "../plan/planner.js";
 import { type Codec, textOf, withoutBom } from "../text/encoding.js";
 import type { CheckedFile } from "./port.js";
 
-export const MOST_CHECKED_BYTES = 8 * MIB;
+export const MAX_CHECKED_BYTES = 8 * MIB;
 export const TOO_LARGE = "it is over 8 MiB";
 
 export function checkedFile(path: string, bytes: Buffer, codec?: Codec): CheckedFile {
@@ -29,11 +29,15 @@ export class PlanFiles {
     return [...this.changes.values()].flatMap(({ path, after }) => (after && after.kind !== "link" ? [path] : []));
   }
 
-  /** Undefined where there is no file, or one too large to check. */
-  at(path: string, stage: "before" | "after"): CheckedFile | undefined {
+  /** False where there is no file, or one too large to check. */
+  has(path: string, stage: "before" | "after"): boolean {
     const content = this.changes.get(path)?.[stage];
-    if (content?.kind !== "file" || content.bytes.length > MOST_CHECKED_BYTES) return undefined;
-    return checkedFile(path, content.bytes, this.context.codec);
+    return content?.kind === "file" && content.size <= MAX_CHECKED_BYTES;
+  }
+
+  at(path: string, stage: "before" | "after"): CheckedFile | undefined {
+    const content = this.changes.get(path)?.[stage] as FileContent;
+    return this.has(path, stage) ? checkedFile(path, content.bytes, this.context.codec) : undefined;
   }
 
   /** Where the content of `path` was before the patch. */

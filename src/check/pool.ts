@@ -1,6 +1,6 @@
 import type { Checker, FileChange, RunningChecker } from "./port.js";
 
-const MOST_CLOSING_MS = 2000;
+const MAX_CLOSING_MS = 2000;
 
 /** The checkers that one session, or one lone patch, has started. */
 export class CheckerPool {
@@ -29,7 +29,7 @@ export class CheckerPool {
       }),
     );
     await new Promise((resolve) => {
-      const timer = setTimeout(resolve, MOST_CLOSING_MS);
+      const timer = setTimeout(resolve, MAX_CLOSING_MS);
       void closed.then(resolve).then(() => clearTimeout(timer));
     });
   }

@@ -6,7 +6,8 @@ import type { CheckerPool } from "./pool.js";
 import type { Checker, CheckRequest, CheckResult } from "./port.js";
 
 const DEFAULT_TIMEOUT_MS = 20_000;
-const POLL_MS = 25;
+/** A longer timer would fire at once. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 export interface CheckContext {
   readonly workspace: Context;
@@ -25,16 +26,13 @@ export async function runChecker(
 ): Promise<RunResult> {
   if (checker.needsDisk && !workspace.fs.onDisk) return unavailable("the files are not on the disk");
   if (signal?.aborted) return unavailable("it was cancelled");
-  const timeoutMs = checker.timeoutMs ?? DEFAULT_TIMEOUT_MS;
-  const deadline = performance.now() + timeoutMs;
+  const timeoutMs = Math.min(checker.timeoutMs ?? DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS);
   const abort = new AbortController();
   let timer: NodeJS.Timeout | undefined;
-  // The caller's signal need not have events. The timer also keeps the host alive, which a checker's processes do not.
   const givenUp = new Promise<CheckResult>((settle) => {
-    timer = setInterval(() => {
-      if (signal?.aborted) settle(unavailable("it was cancelled"));
-      else if (performance.now() > deadline) settle({ status: "timeout", reason: `no answer in ${timeoutMs} ms` });
-    }, POLL_MS);
+    // The timer also keeps the host alive, which a checker's processes do not.
+    timer = setTimeout(settle, timeoutMs, { status: "timeout", reason: `no answer in ${timeoutMs} ms` });
+    signal?.addEventListener("abort", () => settle(unavailable("it was cancelled")), { signal: abort.signal });
   });
   try {
     const answer = pool.get(checker, workspace.cwd).check({ ...request, signal: abort.signal });
@@ -42,7 +40,7 @@ export async function runChecker(
   } catch (error) {
     return { ...unavailable("it failed"), thrown: causeOf(error) };
   } finally {
-    clearInterval(timer);
+    clearTimeout(timer);
     abort.abort();
   }
 }

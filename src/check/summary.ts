@@ -9,13 +9,15 @@ import type { Diagnostic, Unchecked } from "./port.js";
 import { hasAnswer, type RunResult } from "./run.js";
 import { mayQuoteFile, mayQuoteText, namesGuardedFile, WITHHELD } from "./screen.js";
 
-const MOST_ERRORS_A_FILE = 20;
-const MOST_OTHER_FILES = 5;
-const MOST_CHARACTERS = 400;
+const MAX_ERRORS_PER_FILE = 20;
+const MAX_OTHER_FILES = 5;
+const MAX_CHARACTERS = 400;
 const WORST_FIRST = ["timeout", "unavailable", "unconfirmed"] as const;
 
 export interface CheckerRun {
   readonly name: string;
+  /** Whether it may have read more than the files that it was given. */
+  readonly readsDisk: boolean;
   /** The patch's paths that it handles. */
   readonly paths: readonly string[];
   readonly before: RunResult | undefined;
@@ -33,6 +35,8 @@ export async function summarise(
   workspace: Context,
 ): Promise<Diagnostics> {
   const found = runs.flatMap((run) => foundBy(run, files));
+  const mayLeak = found.length > 0 && runs.some(({ readsDisk }) => readsDisk);
+  const mask = mayLeak ? (await import("./secret-words.js")).secretMask(found, workspace) : undefined;
   // What concerns no one file is listed under the workspace itself.
   const byPath = new Map<string, Found[]>();
   for (const error of found) {
@@ -45,7 +49,7 @@ export async function summarise(
     [...byPath.keys()].filter((path) => path !== workspace.cwd && !files.changes.has(path)),
     (path) => byPath.get(path)?.some(({ isNew }) => isNew),
   );
-  const listed = [...first, ...others.slice(0, MOST_OTHER_FILES)];
+  const listed = [...first, ...others.slice(0, MAX_OTHER_FILES)];
 
   const checkers = await Promise.all(runs.map((run) => checkerReport(run, files, workspace)));
   const unchecked = uncheckedFiles(runs, files);
@@ -56,7 +60,7 @@ export async function summarise(
     status: WORST_FIRST.find((status) => statuses.includes(status)) ?? "ok",
     checkers,
     errorCount: found.length,
-    files: await Promise.all(listed.map((path) => fileErrors(path, byPath.get(path) ?? [], files, workspace))),
+    files: await Promise.all(listed.map((path) => fileErrors(path, byPath.get(path) ?? [], files, workspace, mask))),
     omittedFiles: byPath.size - listed.length,
     unchecked: unchecked.map(({ path, reason }) => ({ path: shownPath(workspace.cwd, path), reason })),
   };
@@ -84,8 +88,9 @@ async function fileErrors(
   all: readonly Found[],
   files: PlanFiles,
   workspace: Context,
+  mask = ({ message }: Diagnostic) => message,
 ): Promise<FileErrors> {
-  const kept = new Set(newFirst(all, ({ isNew }) => isNew).slice(0, MOST_ERRORS_A_FILE));
+  const kept = new Set(newFirst(all, ({ isNew }) => isNew).slice(0, MAX_ERRORS_PER_FILE));
   const shown = all.filter((error) => kept.has(error)).sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
   const textOf = (errors: readonly Found[]) => errors.map(({ message }) => message).join("\n");
   const quotable =
@@ -93,7 +98,9 @@ async function fileErrors(
       ? await mayQuoteText(textOf(all), files, workspace)
       : (await mayQuoteFile(path, files, workspace)) && !(await namesGuardedFile(textOf(shown), files, workspace));
   // One line says all that can be said of a file that may not be quoted.
-  const errors = quotable ? shown.map(reported) : [...kept].slice(0, 1).map(withheld);
+  const errors = quotable
+    ? shown.map((error) => reported({ ...error, message: mask(error) }))
+    : [...kept].slice(0, 1).map(withheld);
   return {
     path: shownPath(workspace.cwd, path),
     touched: files.changes.has(path),
@@ -118,7 +125,7 @@ const withheld = ({ checker, line, isNew }: Found): ReportedError =>
 
 export function oneLine(text: string): string {
   const line = text.trim().replace(/\s+/g, " ");
-  return line.length > MOST_CHARACTERS ? `${line.slice(0, MOST_CHARACTERS).toWellFormed()}…` : line;
+  return line.length > MAX_CHARACTERS ? `${line.slice(0, MAX_CHARACTERS).toWellFormed()}…` : line;
 }
 
 async function checkerReport(
@@ -140,8 +147,11 @@ function uncheckedFiles(runs: readonly CheckerRun[], files: PlanFiles): Unchecke
   for (const { name, paths, after } of runs) {
     const skipped = new Map(hasAnswer(after) ? after.unchecked?.map(({ path, reason }) => [path, reason]) : []);
     for (const path of paths.filter((path) => reasons.has(path))) {
-      const given = files.at(path, "after") !== undefined;
-      const reason = !given ? TOO_LARGE : hasAnswer(after) ? skipped.get(path) : `${name} gave no answer`;
+      const reason = !files.has(path, "after")
+        ? TOO_LARGE
+        : hasAnswer(after)
+          ? skipped.get(path)
+          : `${name} gave no answer`;
       if (reason === undefined) reasons.delete(path);
       else reasons.set(path, reason);
     }

@@ -49,6 +49,7 @@ export async function holds(reader: FileReader, path: string, expected: string):
 
 /** Names exactly this plan: other paths, or other bytes before or after, give another id. */
 export function planId(plan: Plan): string {
+  if (plan.id !== undefined) return plan.id;
   const state = (content: Content | undefined) => [
     fingerprint(content),
     content?.kind === "link" || content?.attributes?.mode,

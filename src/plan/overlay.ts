@@ -14,6 +14,8 @@ export interface OverlayContext {
   readonly limits: Limits;
   /** Whether a message may show what is at a canonical path, which was reached through these links. */
   mayQuote(path: string, via: readonly string[]): boolean;
+  /** Leaves the files that may not be quoted unread, as large ones are. */
+  readonly blind?: boolean;
 }
 
 /** Content, and where it came from. */
@@ -73,8 +75,8 @@ export class Overlay {
     }
     if (!this.opened.has(slot)) {
       this.opened.add(slot);
-      if (slot.entry?.kind === "file")
-        this.fill(slot, await readContent(this.reader, path, slot.entry, this.context.limits.fileBytes));
+      const maxBytes = this.context.blind && !slot.quotable ? -1 : this.context.limits.fileBytes;
+      if (slot.entry?.kind === "file") this.fill(slot, await readContent(this.reader, path, slot.entry, maxBytes));
     }
     return slot;
   }

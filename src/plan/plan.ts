@@ -20,6 +20,8 @@ export interface Plan {
   readonly notes: readonly Note[];
   /** True for an undo, whose content comes from the history and not from whoever asks for it. */
   readonly restores?: true;
+  /** Set where the usual id, a hash of the bytes, would tell something of a guarded file. */
+  readonly id?: string;
 }
 
 /** An operation with its paths as the patch spelled them. */

@@ -25,7 +25,9 @@ export interface PlanContext extends OverlayContext {
 /** A plan or a refusal, and the slots that it rests on. */
 export interface Draft {
   readonly result: Result<Plan>;
-  readonly looked: readonly Pick<Slot, "path" | "entry">[];
+  readonly looked: readonly Pick<Slot, "path" | "entry" | "quotable">[];
+  /** Present if it rests on a guarded file: the same draft, made without reading that file. */
+  readonly blind?: Draft;
 }
 
 /** Runs a patch's operations in order on an overlay, and reports every one that does not fit. */
@@ -114,10 +116,15 @@ class Planner {
     const { limits, strict, codec } = this.context;
     const slot = await this.existing(path, moveTo === undefined ? "write" : "edit and move");
     const { content, origin, splices: earlier } = slot.current as Version;
-    if (content.kind !== "file") throw new PatchError(pastLimit(path, "fileBytes", limits));
-    this.requireWritable(slot, path);
-
     const mayQuote = [slot, origin ?? slot].every((it) => it.quotable);
+    this.requireWritable(slot, path);
+    if (this.context.blind && !mayQuote && content.kind === "large") {
+      // The chunks are taken to fit, and to leave some other unread content.
+      this.overlay.set(slot, { content: { ...content, size: content.size + 1 }, origin });
+      return [];
+    }
+    if (content.kind !== "file") throw new PatchError(pastLimit(path, "fileBytes", limits));
+
     const { parts, splices, landings } = updateBytes(content.bytes, chunks, { path, strict, codec, mayQuote });
     this.overlay.set(slot, {
       content: new FileContent(parts, content.attributes),

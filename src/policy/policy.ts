@@ -42,6 +42,9 @@ export interface ServerSpec extends ProgramSpec {
 /** A command or language server that reports errors after a commit. docs/diagnostics.md explains each key. */
 export type CheckerSpec = CommandSpec | ServerSpec;
 
+/** `true` reports on every file of a patch. "quiet" speaks only of those that it breaks. */
+export type CheckMode = boolean | "quiet";
+
 /** What may be written. docs/policy.md explains each key. */
 export interface Policy {
   readonly approval?: (typeof APPROVAL_MODES)[number] | undefined;
@@ -55,6 +58,8 @@ export interface Policy {
   readonly maxDeletes?: number | undefined;
   readonly maxDroppedLines?: number | undefined;
   readonly limits?: { readonly [Name in keyof Limits]?: number | undefined } | undefined;
+  readonly check?: CheckMode | undefined;
+  readonly syntaxGate?: boolean | undefined;
   readonly checkers?: readonly CheckerSpec[] | undefined;
 }
 

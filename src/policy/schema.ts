@@ -65,6 +65,11 @@ export const POLICY_SCHEMA = v.strictObject({
     v.strictObject(forEachLimit(() => v.optional(count))),
     "The largest patch, and the largest file to update.",
   ),
+  check: key(
+    v.union([v.boolean(), v.literal("quiet")]),
+    'Reports syntax errors after a commit. With "quiet", only in files that the patch broke.',
+  ),
+  syntaxGate: key(v.boolean(), "Refuses a patch that would add a syntax error."),
   checkers: key(
     v.array(checker),
     "Commands and language servers that report errors after a commit. Ignored in a workspace's own file.",

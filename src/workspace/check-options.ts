@@ -15,7 +15,7 @@ const WORKSPACE_OPTIONS: Types<WorkspaceOptions> = {
   approver: "function",
   grants: "object",
   history: "boolean",
-  check: "boolean",
+  check: "boolean or string",
   checkers: "object",
   syntaxGate: "boolean",
 };

@@ -6,7 +6,7 @@ import type { FileReader, FileSystem } from "../fs/port.js";
 import { DEFAULT_LIMITS, forEachLimit, type Limits } from "../limits.js";
 import type { PlanContext } from "../plan/planner.js";
 import { mayQuote } from "../policy/path-rules.js";
-import type { Layer, Policy, Ruleset } from "../policy/policy.js";
+import type { CheckMode, Layer, Policy, Ruleset } from "../policy/policy.js";
 import { gatherRuleset, trustedPolicy } from "../policy/rulesets.js";
 import { type Note, PatchError } from "../problem.js";
 import { type Codec, loadCodec } from "../text/encoding.js";
@@ -28,6 +28,8 @@ export interface Site {
 export interface Context extends PlanContext {
   readonly ruleset: Ruleset;
   readonly notes: readonly Note[];
+  readonly check: CheckMode;
+  readonly syntaxGate: boolean;
 }
 
 /** Reads no file of the workspace, so a broken one cannot stop a recovery. Throws `PatchError` for a bad option. */
@@ -54,6 +56,7 @@ export async function contextOf(site: Site, options: ApplyOptions = site.options
     notes,
     base: resolve(cwd, options.base ?? "."),
     limits: limitsOf(trusted.policy, ruleset.workspace),
+    ...syntaxSettings(options, ruleset),
     strict: options.strict ?? false,
     mayQuote: (path, via) => mayQuote(path, via, ruleset),
     progress: progressTo(options.onProgress),
@@ -80,6 +83,18 @@ export function limitsOf(trusted: Policy, own: readonly Layer[] = []): Limits {
       trusted.limits?.[name] ?? DEFAULT_LIMITS[name],
     ),
   );
+}
+
+/** An option overrides the trusted policy, but "quiet" is a host's default and yields to it. A workspace can only add. */
+function syntaxSettings({ check, syntaxGate }: ApplyOptions, { trusted, workspace }: Ruleset) {
+  if (typeof check === "string" && check !== "quiet")
+    throw new PatchError({ code: "bad-option", message: 'the option "check" must be true, false or "quiet"' });
+  const own = workspace.map(({ policy }) => policy);
+  const modes = [typeof check === "boolean" ? check : (trusted.policy.check ?? check), ...own.map((it) => it.check)];
+  return {
+    check: modes.includes(true) || (modes.includes("quiet") && "quiet"),
+    syntaxGate: (syntaxGate ?? trusted.policy.syntaxGate) === true || own.some((it) => it.syntaxGate),
+  } as const;
 }
 
 async function existingFolder(fs: FileReader, path: string, role: string): Promise<string> {

@@ -3,6 +3,7 @@ import type { Edit } from "../convert/edit.js";
 import { type Limits, pastLimit } from "../limits.js";
 import { parsePatch } from "../patch/parse.js";
 import type { Patch } from "../patch/patch.js";
+import { withBlindDraft } from "../plan/blind.js";
 import type { Plan } from "../plan/plan.js";
 import { type Draft, draftPatch } from "../plan/planner.js";
 import { type Note, PatchError, type Problem, unwrap } from "../problem.js";
@@ -35,14 +36,19 @@ const isEdits = (input: PatchInput): input is readonly Edit[] => Array.isArray(i
 
 export function draftOf(input: PatchInput): Job["draft"] {
   // Edits are built anew for every draft, so that one which loses a race applies to what the winner wrote.
-  if (isEdits(input)) return async (context) => (await import("../plan/edits.js")).draftEdits(input, context);
+  if (isEdits(input)) {
+    return async (context) => {
+      const { draftEdits } = await import("../plan/edits.js");
+      return withBlindDraft((it) => draftEdits(input, it), context, input);
+    };
+  }
   let patch: Patch | undefined;
   return async (context) => {
     patch ??=
       typeof input === "string" || input instanceof Uint8Array
         ? unwrap(parsePatch(input, context))
         : withinLimits((await import("../patch/check.js")).checkPatch(input), context.limits);
-    return draftPatch(patch, context);
+    return withBlindDraft((it) => draftPatch(patch as Patch, it), context, patch);
   };
 }
 

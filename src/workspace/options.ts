@@ -1,6 +1,6 @@
 import type { Checker } from "../check/port.js";
 import type { FileSystem } from "../fs/port.js";
-import type { Grant, Policy } from "../policy/policy.js";
+import type { CheckMode, Grant, Policy } from "../policy/policy.js";
 import type { ApprovalRequest } from "../report/outcome.js";
 
 /** Where patches apply, and under which rules. */
@@ -22,8 +22,8 @@ export interface WorkspaceOptions {
   readonly grants?: GrantStore | undefined;
   /** Records applied patches in the user's state folder, for `undo`. */
   readonly history?: boolean | undefined;
-  /** Reports syntax errors in JSON, JavaScript, Python and Lua after a commit. */
-  readonly check?: boolean | undefined;
+  /** Reports syntax errors after a commit. With "quiet", only in files that the patch broke. */
+  readonly check?: CheckMode | undefined;
   /** More that report errors after a commit, such as those of "patchgate/checkers". */
   readonly checkers?: readonly Checker[] | undefined;
   /** Refuses a patch that would add a syntax error in one of the languages that `check` knows. */

@@ -11,8 +11,11 @@ import { planNotes } from "../report/plan-notes.js";
 import type { Preview } from "../report/preview.js";
 import { findingLines } from "../report/text.js";
 import type { Context } from "./context.js";
+import type { Judgement } from "./judge.js";
 
 const REQUEST_DIFF_LINES = 200;
+
+type Reader = "model" | "person";
 
 function shownFindings({ plan, findings }: Verdict, only?: Decision): Finding[] {
   return findings
@@ -26,7 +29,7 @@ const described = (verdict: Verdict, only?: Decision) => ({
   findings: shownFindings(verdict, only),
 });
 
-async function previewFor(reader: "model" | "person", plan: Plan, { codec }: Context): Promise<Preview> {
+async function previewFor(reader: Reader, plan: Plan, { codec }: Context): Promise<Preview> {
   const { preview } = await import("../report/preview.js");
   // A new file holds only what the model itself wrote, unless an undo brings it back.
   const mayShow = ({ before, quotable }: Change) => reader === "person" || quotable || (!before && !plan.restores);
@@ -92,10 +95,23 @@ export async function unanswered(verdict: Verdict, context: Context): Promise<Ou
   return { status: "ask", ...report, ...preview, problems: [problem], planId: id };
 }
 
-export async function requestFor(verdict: Verdict, context: Context): Promise<ApprovalRequest> {
+/** A patch that does not fit a guarded file is asked about too, or the lack of a question would say so. */
+export async function requestFor(outward: Verdict, actual: Judgement, context: Context): Promise<ApprovalRequest> {
+  if (actual.decision !== "refuse") return describeRequest(actual.verdict, context);
+  const request = await describeRequest(outward, context, "model");
+  const why = `; nothing will be written, and a yes only lets the agent learn why: ${actual.problems[0]?.message}`;
+  const findings = request.findings.map((it, index) => (index === 0 ? { ...it, reason: it.reason + why } : it));
+  return { ...request, findings };
+}
+
+async function describeRequest(
+  verdict: Verdict,
+  context: Context,
+  reader: Reader = "person",
+): Promise<ApprovalRequest> {
   const { plan } = verdict;
   const { newFolders, findings } = described(verdict, "ask");
-  const { files, diff: fullDiff } = await previewFor("person", plan, context);
+  const { files, diff: fullDiff } = await previewFor(reader, plan, context);
   const head = fullDiff.split("\n", REQUEST_DIFF_LINES + 1);
   const diff = `${head.slice(0, -1).join("\n")}\n`.slice(0, fullDiff.length);
   const clipped = diff !== fullDiff;

@@ -12,7 +12,7 @@ import { COMMIT_OPTIONS, statedOptions } from "./check-options.js";
 import { ask, type Consent, consentOf, remember } from "./consent.js";
 import { type Context, contextOf, type Site } from "./context.js";
 import type { Job } from "./job.js";
-import { type Judgement, judge, type Run } from "./judge.js";
+import { actualOf, type Judgement, judge, type Run } from "./judge.js";
 import type { ApplyOptions, CommitOptions } from "./options.js";
 import { applied, declined, outcomeOfError, previewed, refused, rejected, requestFor, unanswered } from "./outcomes.js";
 import { Writer } from "./writer.js";
@@ -21,9 +21,10 @@ import { Writer } from "./writer.js";
 export interface Proposal {
   /** The policy's decision, or "refuse" if the input does not fit the files. */
   readonly decision: Decision | "refuse";
-  /** These three are undefined for a refusal. */
+  /** These two are undefined if it does not fit the files. For a guarded file that is an "ask": keep it from a model. */
   readonly plan: Plan | undefined;
   readonly verdict: Verdict | undefined;
+  /** Undefined for a refusal. */
   readonly planId: string | undefined;
   /** What to show a person. Its diff hides nothing. Undefined for a refusal. */
   request(): Promise<ApprovalRequest | undefined>;
@@ -54,7 +55,7 @@ export async function propose(open: () => Promise<{ site: Site; job: Job; option
 }
 
 async function checksFor(job: Job, context: Context, options: ApplyOptions): Promise<Checks | undefined> {
-  if (!(options.check || options.checkers || options.syntaxGate || context.ruleset.trusted.policy.checkers?.length))
+  if (!(context.check || context.syntaxGate || options.checkers || context.ruleset.trusted.policy.checkers?.length))
     return undefined;
   return (await import("../check/checks.js")).openChecks(context, options, await job.checkerPool?.());
 }
@@ -88,17 +89,21 @@ class Prepared implements Proposal {
     private readonly unrecovered: readonly Note[],
   ) {
     this.decision = judgement.decision;
-    this.verdict = judgement.decision === "refuse" ? undefined : judgement.verdict;
+    const actual = actualOf(judgement);
+    this.verdict = actual.decision === "refuse" ? undefined : actual.verdict;
     this.plan = this.verdict?.plan;
   }
 
   /** Worked out on demand, since it hashes every file. */
   get planId(): string | undefined {
-    return this.plan && planId(this.plan);
+    return this.judgement.decision === "refuse" ? undefined : planId(this.judgement.verdict.plan);
   }
 
   async request(): Promise<ApprovalRequest | undefined> {
-    return this.verdict && requestFor(this.verdict, this.run.context);
+    const { judgement, run } = this;
+    return judgement.decision === "refuse"
+      ? undefined
+      : requestFor(judgement.verdict, actualOf(judgement), run.context);
   }
 
   async preview(): Promise<Outcome> {
@@ -127,7 +132,10 @@ class Prepared implements Proposal {
   private async finish(outcome: Outcome, recovery: readonly Note[]): Promise<Outcome> {
     const { context, checks } = this.run;
     const notes = [...context.notes, ...recovery, ...outcome.notes];
-    return { ...outcome, notes, ...(await checks?.finish(outcome.status)) };
+    const additions = await checks?.finish(outcome.status);
+    // The gate has seen the actual plan, of which a blind preview must tell nothing.
+    const isBlind = outcome.status === "previewed" && actualOf(this.judgement) !== this.judgement;
+    return { ...outcome, notes, ...(isBlind ? {} : additions) };
   }
 }
 
@@ -171,12 +179,14 @@ class Commit {
     if (verdict.decision === "reject") return rejected(verdict);
     if (verdict.decision === "ask" && !this.consent && !consentsInAdvance(options)) {
       if (!options.approver) return unanswered(verdict, run.context);
-      const request = await requestFor(verdict, run.context);
+      const request = await requestFor(verdict, actualOf(judgement), run.context);
       writer.throwIfCancelled();
       this.consent = await ask(options.approver, request, options.signal);
     }
     if (this.consent?.approved === false) return declined(verdict, this.consent.reason);
-    const outcome = await this.write(verdict);
+    const actual = actualOf(judgement);
+    if (actual.decision === "refuse") return refused(actual.problems);
+    const outcome = await this.write(actual.verdict);
     const notes = this.consent?.remember ? await remember(verdict, options.grants) : [];
     return { ...outcome, notes: [...outcome.notes, ...notes] };
   }

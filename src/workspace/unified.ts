@@ -38,7 +38,8 @@ async function quotableFile(path: string, context: Context): Promise<Buffer | un
 export async function toUnifiedDiff(patch: PatchInput, options: WorkspaceOptions = {}): Promise<Result<string>> {
   try {
     const context = await openContext(options);
-    const plan = unwrap((await draftOf(patch)(context)).result);
+    const draft = await draftOf(patch)(context);
+    const plan = unwrap((draft.blind ?? draft).result);
     // An empty diff would confirm a guess at a guarded file's content, so unchanged files count too.
     const problems = [...plan.changes, ...plan.unchanged].flatMap((change) => objection(change, context) ?? []);
     if (problems.length > 0) throw new PatchError(problems);

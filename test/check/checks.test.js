@@ -154,7 +154,11 @@ test.each([
 
 test("the gate does not quote a secret", async () => {
   const cwd = workspace({ "secrets.json": '{\n"a": 1,\n"key": "hunter2"\n}\n' });
-  const outcome = await applyPatch(envelope(update("secrets.json", '"a": 1,', '"a": 1')), { cwd, syntaxGate: true });
+  const outcome = await applyPatch(envelope(update("secrets.json", '"a": 1,', '"a": 1')), {
+    cwd,
+    syntaxGate: true,
+    yes: true,
+  });
   expect(outcome.problems[0].code).toBe("new-syntax-error");
   expect(formatOutcome(outcome)).not.toContain("hunter2");
 });
@@ -163,4 +167,31 @@ test("the gate lets undo bring a broken file back", async () => {
   const session = createSession({ cwd: workspace({ "a.json": "[\n" }), syntaxGate: true });
   await session.apply(envelope(update("a.json", "[", "[]")));
   expect((await session.undo()).status).toBe("applied");
+});
+
+test.each([
+  ["breaks a file", update("a.ts", "f(1);", "f(1;") + add("b.md", "b"), ["a.ts:1*"]],
+  ["adds a broken file", add("b.yaml", "a: [1"), ["b.yaml:1*"]],
+  ["leaves a file clean", update("a.ts", "f(1);", "f(2);"), undefined],
+  ["edits a file that was broken", update("old.json", "[1", "[2"), undefined],
+  ["adds what cannot be judged", add("b.md", "b") + add("c.py", "{% if a %}"), undefined],
+])("the quiet check speaks only of breakage, when a patch %s", async (_, section, expected) => {
+  const cwd = workspace({ "a.ts": "f(1);\n", "old.json": "[1\n" });
+  const outcome = await applyPatch(envelope(section), { cwd, check: "quiet" });
+  expect(outcome.diagnostics && places(outcome)).toEqual(expected);
+  expect(formatOutcome(outcome)).not.toContain("not checked");
+});
+
+test("a policy file turns on the check and the gate, and a workspace's cannot turn them off", async () => {
+  const run = (policy, options) =>
+    applyPatch(envelope(add("a.json", "[")), {
+      cwd: workspace({ "patchgate.json": JSON.stringify(policy) }),
+      ...options,
+    });
+  expect(places(await run({ check: true }))).toEqual(["a.json:1*"]);
+  expect((await run({ syntaxGate: true })).status).toBe("refused");
+  expect(places(await run({ check: false }, { check: "quiet" }))).toEqual(["a.json:1*"]);
+  expect((await run({ syntaxGate: false }, { policy: { syntaxGate: true } })).status).toBe("refused");
+  expect((await run({}, { check: "quiet", policy: { check: false } })).diagnostics).toBeUndefined();
+  expect((await run({}, { check: "loud" })).problems[0].code).toBe("bad-option");
 });

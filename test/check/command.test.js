@@ -118,3 +118,16 @@ test("a located error does not hide a fatal one, nor quote a secret that it name
   expect(text).toContain("FATAL");
   expect(text).not.toContain("hunter2");
 });
+
+test("a type error in an ordinary file does not spell out a secret that it imports", async () => {
+  const cwd = workspace({
+    "tsconfig.json": '{"compilerOptions": {"lib": ["es5"], "types": []}}',
+    "config/keys.ts": 'export const KEY = "hunter2";\nexport const PIN = 7391;\n',
+    "config/index.ts": 'export * from "./keys";\n',
+  });
+  const patch = envelope(add("a.ts", 'import { KEY, PIN } from "./config";', "let a: 1 = KEY;", "let b: 1 = PIN;"));
+  const checkers = [commandChecker({ command: [join(PROJECT, "node_modules/.bin/tsc"), "--noEmit"] })];
+  const text = formatOutcome(await applyPatch(patch, { cwd, checkers, policy: { secrets: ["keys.ts"] } }));
+  expect(text).toContain(`Type '"***"' is not assignable`);
+  expect(text).not.toMatch(/hunter2|7391/);
+});

@@ -183,14 +183,12 @@ test("no outcome tells anything of a file that needs approval", async () => {
   const outcomeOf = async (edit) => {
     const { tree: _, ...outcome } = await run(secret, [{ ...edit, path: ".env" }]);
     expect(JSON.stringify(outcome)).not.toContain("hunter2");
-    return outcome;
+    return JSON.parse(JSON.stringify(outcome).replaceAll(outcome.planId, "ID"));
   };
-  const [missing, ...others] = await Promise.all([replace("B", ""), replace("A", ""), insert(9, "x")].map(outcomeOf));
-  expect(others).toEqual([missing, missing]);
-  expect((await outcomeOf(blocks(block("KEY=hunter\n", "")))).status).toBe("refused");
-  expect(await outcomeOf(replace("KEY", "KEY"))).toEqual(missing);
-  for (const edit of [insert(2, "B=2"), replace("KEY=hunter2", "KEY=hunter2")])
-    expect((await outcomeOf(edit)).status).toBe("ask");
+  const fitting = await outcomeOf(insert(2, "B=2"));
+  expect(fitting.status).toBe("ask");
+  for (const edit of [replace("B", ""), replace("A", ""), insert(9, "x"), blocks(block("KEY=hunter\n", ""))])
+    expect(await outcomeOf(edit)).toEqual(fitting);
 });
 
 test.each(["Now create b.py", "Next:"])("the prose %j above a block does not become a file's name", async (prose) => {

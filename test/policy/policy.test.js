@@ -214,7 +214,9 @@ test("a secret cannot be spelled out from guesses at the start of a line", async
   ];
   const statuses = (start) =>
     Promise.all(
-      guesses(start).map(async (it) => (await applyPatch(it, { ...memoryWorkspace(TREE), dryRun: true })).status),
+      guesses(start).map(
+        async (it) => (await applyPatch(it, { ...memoryWorkspace(TREE), dryRun: true, yes: true })).status,
+      ),
     );
   expect(await statuses("KEY=h")).toEqual(await statuses("KEY=x"));
   expect(await statuses("KEY=hunter2")).toEqual(["previewed", "previewed"]);

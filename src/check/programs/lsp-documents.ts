@@ -1,7 +1,7 @@
 import { extname } from "node:path";
 import { disk } from "../../fs/disk.js";
 import { readContent } from "../../plan/content.js";
-import { checkedFile, MOST_CHECKED_BYTES } from "../files.js";
+import { checkedFile, MAX_CHECKED_BYTES } from "../files.js";
 import type { CheckRequest, FileChange } from "../port.js";
 import { type LspConnection, uriOf } from "./lsp-connection.js";
 
@@ -85,7 +85,7 @@ export class LspDocuments {
     const earlier = new Map<string, string>();
     for (const path of [...this.open.keys()].filter((path) => !given.has(path)).slice(-MAX_EARLIER_FILES)) {
       const entry = await disk.stat(path);
-      const content = entry && (await readContent(disk, path, entry, MOST_CHECKED_BYTES));
+      const content = entry && (await readContent(disk, path, entry, MAX_CHECKED_BYTES));
       if (content?.kind === "file") earlier.set(path, checkedFile(path, content.bytes).text);
     }
     return new Map([...earlier, ...given]);

@@ -53,7 +53,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .option("--policy <file>", "a trusted policy file")
     .option("--strict", "allow only exact matches, in order, in forced places")
     .option("--encoding <name>", "the encoding of files that are not UTF-8")
-    .option("--check", "after applying, report syntax errors in JSON, JavaScript, Python and Lua")
+    .option("--check", "after applying, report syntax errors in the patch's files")
     .option("--checker <json>", "a command or language server that reports errors too; may be repeated", addJson)
     .option("--syntax-gate", "refuse a patch that would add a syntax error")
     .option("--no-history", "keep no record for undo")

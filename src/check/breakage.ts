@@ -1,3 +1,4 @@
+// Which files a patch breaks, for the syntax gate and the quiet check.
 import { shownPath } from "../fs/paths.js";
 import type { Problem } from "../problem.js";
 import { clip } from "../text/words.js";
@@ -7,41 +8,39 @@ import { type CheckContext, hasAnswer, runChecker } from "./run.js";
 import { WITHHELD } from "./screen.js";
 import { oneLine } from "./summary.js";
 
-export interface GateResult {
-  readonly problems: readonly Problem[];
-  /** Files in a known language that could not be judged, and so pass. */
-  readonly ungated: readonly Unchecked[];
+export interface Breakage {
+  readonly name: string;
+  /** One for each file that is new or parsed before, and does not parse now. */
+  readonly errors: readonly Diagnostic[];
+  /** Files in the checker's language that could not be judged. */
+  readonly unchecked: readonly Unchecked[];
 }
 
-/**
- * Judges the planned text. A parser stops at its first error, so a file that was broken before always passes:
- * a patch that mends one error must not be blamed for the next.
- */
-export async function syntaxGate(checker: Checker, files: PlanFiles, context: CheckContext): Promise<GateResult> {
-  const { cwd } = context.workspace;
+/** A parser stops at its first error, so a file that was broken before never counts: mending one error reveals the next. */
+export async function breakage(checker: Checker, files: PlanFiles, context: CheckContext): Promise<Breakage> {
+  const { name } = checker;
+  const { cwd } = files.plan;
   const run = (stage: "before" | "after", paths: readonly string[]) => {
     const given = paths.flatMap((path) => (checker.handles(path, cwd) && files.at(path, stage)) || []);
     if (given.length === 0) return { status: "ok", diagnostics: [], unchecked: [] } as const;
     return runChecker(checker, { stage, files: given }, context);
   };
   const paths = files.remaining().filter((path) => checker.handles(path, cwd));
-  const allUngated = (reason: string) => ({ problems: [], ungated: paths.map((path) => ({ path, reason })) });
+  const allUnchecked = (reason: string) => ({ name, errors: [], unchecked: paths.map((path) => ({ path, reason })) });
 
   const after = await run("after", paths);
-  if (!hasAnswer(after)) return allUngated(after.reason);
+  if (!hasAnswer(after)) return allUnchecked(after.reason);
   const originOf = ({ path }: Diagnostic) => files.originOf(path as string);
   const before = await run("before", after.diagnostics.map(originOf));
-  if (!hasAnswer(before)) return allUngated(before.reason);
+  if (!hasAnswer(before)) return allUnchecked(before.reason);
 
-  const broken = new Set([...before.diagnostics, ...(before.unchecked ?? [])].map(({ path }) => path));
-  const large = paths.filter((path) => !files.at(path, "after")).map((path) => ({ path, reason: TOO_LARGE }));
-  return {
-    problems: after.diagnostics.filter((error) => !broken.has(originOf(error))).map((error) => refusal(error, files)),
-    ungated: [...(after.unchecked ?? []), ...large],
-  };
+  const broken = new Set(before.diagnostics.map(({ path }) => path));
+  const large = paths.filter((path) => !files.has(path, "after")).map((path) => ({ path, reason: TOO_LARGE }));
+  const errors = after.diagnostics.filter((error) => !broken.has(originOf(error)));
+  return { name, errors, unchecked: [...(after.unchecked ?? []), ...large] };
 }
 
-function refusal(error: Diagnostic, files: PlanFiles): Problem {
+export function refusal(error: Diagnostic, files: PlanFiles): Problem {
   const canonical = error.path as string;
   const path = shownPath(files.plan.cwd, canonical);
   return {
