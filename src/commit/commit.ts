@@ -1,164 +1,162 @@
 import { foldedName } from "../fs/paths.js";
 import type { FileSystem } from "../fs/port.js";
-import { type Change, type Content, type FileContent, movedFrom, type Plan } from "../plan/plan.js";
 import type { Approved } from "../policy/approval.js";
 import { causeOf, errorCode, type Note, PatchError } from "../problem.js";
-import {
-  type Journal,
-  journalFor,
-  needsJournal,
-  originalFile,
-  type Step,
-  sealFor,
-  stagedFile,
-  unseal,
-  writeJournal,
-} from "./journal.js";
+import { createAt, edit, flushExisting, relocate, setMode } from "./files.js";
 import { type Lease, throwIfCancelled } from "./lock.js";
-import { changedContent, changedEntry, replacedFolder } from "./recheck.js";
-import { BrokenError, rollBackOrThrow } from "./recover.js";
-import { flushTouched } from "./rollback.js";
-import { sweep, workFolderOf } from "./work-folder.js";
-
-/** The files are no longer as they were planned on. Nothing was changed. */
-export class StaleError extends PatchError {
-  constructor(path: string) {
-    super({
-      code: "plan-changed",
-      path,
-      message: `${path} changed after the patch was planned`,
-      help: "reread it and send the patch again",
-    });
-  }
-}
-
-export function requireFresh(changedPath: string | undefined): void {
-  if (changedPath !== undefined) throw new StaleError(changedPath);
-}
+import { requireAsPlanned, StaleError } from "./recheck.js";
+import { BrokenError, rollBackOrThrow } from "./rollback.js";
+import { unseal, writeSealed } from "./seal.js";
+import {
+  changesBytes,
+  changesMode,
+  modeOf,
+  parkedFile,
+  renamingFolders,
+  type Side,
+  type Step,
+  staysInPlace,
+  type Transaction,
+  transactionFor,
+} from "./steps.js";
+import { ignoringErrors, sweep, unless, workFolderOf } from "./work-folder.js";
 
 type Progress = (stage: "write", done: number, total: number) => void;
 
 /**
- * Writes an approved plan under a lease on its folders: the one commit path, for every backend and for undo.
+ * Writes an approved plan under a lease that covers it: the one commit path, for every backend and for undo.
  * When it throws nothing has changed, unless it throws `BrokenError`.
  */
 export async function commitUnder(lease: Lease, plan: Approved, progress: Progress): Promise<Note[]> {
-  const { id, storage } = lease;
+  const { id, folders, storage } = lease;
   const { fs } = storage;
-  const journaled = needsJournal(plan);
-  requireFresh(await changedEntry(fs, plan));
-  const journal = await journalFor(fs, plan);
-  const home = journal.folders[0] as string;
+  const home = folders[0] as string;
+  const transaction = await transactionFor(fs, plan, lease);
+  const writer = new StepWriter(fs, transaction, plan.folderModes);
 
-  let seal: string | undefined;
-  let swapping = false;
   try {
-    const files = journaled ? await writeJournal(fs, id, journal) : [];
-    for (const step of journal.steps) {
-      files.push(...(await stage(fs, id, step, plan.changes[step.number] as Change, journaled)));
-      progress("write", step.number + 1, journal.steps.length);
-    }
-    // I3: all that a rollback needs is durable before the seal, and the seal before any swap.
-    await fs.flush(files, journaled ? journal.folders.flatMap((folder) => [folder, workFolderOf(folder)]) : []);
-    if (journaled) {
-      seal = await sealFor(fs, id, home);
-      await fs.create(seal, []);
-      await fs.flush([], [workFolderOf(home)]);
-    }
+    const seal = await writeSealed(fs, transaction);
+    progress("write", 0, transaction.steps.length);
     // I2: after the last wait for the device, which leaves a writer that ignores locks the least time.
-    requireFresh((await replacedFolder(fs, journal.folders)) ?? (await changedContent(fs, plan)));
+    await requireAsPlanned(fs, plan, lease.scope);
     throwIfCancelled(storage);
-    swapping = true;
-    await swap(fs, id, journal, plan);
-    if (seal) {
-      // I4: the swaps are durable before the seal goes. Its removal is the commit point.
-      await flushTouched(fs, journal);
-      await fs.remove(seal);
-    }
+    await writer.writeAll(progress);
+    // I4: the changes are durable before the seal goes. Its removal is the commit point.
+    await flushExisting(fs, writer.written, renamingFolders(transaction));
+    await fs.remove(seal);
   } catch (error) {
     const cause = causeOf(error);
-    const rollback = seal && swapping ? await rollBackOrThrow(fs, id, journal, cause) : undefined;
-    try {
-      if (seal) await unseal(fs, seal);
-      await sweep(fs, journal.folders, id);
-    } catch {
-      // With the files restored this is only litter, which the next run clears.
-    }
-    // A file that was edited after its swap still holds its part of the patch, so this is no plain refusal.
+    const begun = writer.begun();
+    const rollback = begun && (await rollBackOrThrow(fs, begun, cause));
+    await ignoringErrors(async () => {
+      await unseal(fs, home, id);
+      await sweep(fs, folders, id);
+    });
+    // A file that someone edited after this commit wrote it still holds part of the patch, so this is no plain refusal.
     throw rollback?.kept.length ? new BrokenError({ cause, ...rollback }) : error;
   }
 
   try {
-    await fs.flush([], [journaled ? workFolderOf(home) : home]);
-    await sweep(fs, journal.folders, id);
+    await unless(["ENOENT"], () => fs.flush([], [workFolderOf(home)]));
+    await sweep(fs, folders, id);
     return [];
   } catch (error) {
-    return [
-      {
-        code: "unfinished",
-        message: `the patch is applied, but flushing or tidying up failed (${causeOf(error)}); run \`patchgate recover\``,
-      },
-    ];
+    const message = `the patch is applied, but flushing or tidying up failed (${causeOf(error)}); run \`patchgate recover\``;
+    return [{ code: "unfinished", message }];
   }
 }
 
-/** Puts a step's new content, and what its rollback needs, in the work folder. Returns the files to flush. */
-async function stage(fs: FileSystem, id: string, step: Step, change: Change, journaled: boolean): Promise<string[]> {
-  const { path, before, after } = change;
-  const [staged, original] = [stagedFile(id, step), originalFile(id, step)];
-  const source = movedFrom(change);
-  const files: string[] = [];
-  // A second name needs no flush of its own, but a copy does.
-  const duplicate = async (from: string, to: string, content: Content | undefined) => {
-    if ((await fs.duplicate(from, to)) === "copied" && content?.kind !== "link") files.push(to);
-  };
-  const create = async (to: string, { parts, attributes }: FileContent) => {
-    await fs.create(to, parts, attributes);
-    files.push(to);
-  };
+const shrinks = ({ from, to }: Step): boolean =>
+  from?.content.kind === "file" && to?.content.kind === "file" && to.content.size < from.content.size;
 
-  // A plain move keeps the file itself, with its times and extended attributes.
-  if (source !== undefined && change.splices?.length === 0) await duplicate(source, staged, after);
-  else if (after?.kind === "file") await create(staged, after);
-  else if (after?.kind === "link") await fs.createLink(staged, after.target);
+/** Makes a transaction's changes, and remembers how far it got, so that a rollback leaves all else alone. */
+class StepWriter {
+  /** The files whose bytes or mode need a flush. */
+  readonly written: string[] = [];
+  private readonly steps = new Map<number, Step>();
+  private readonly newFolders: string[] = [];
+  private started = false;
 
-  if (step.action === "replace" && journaled) await duplicate(path, original, before);
-  else if (step.action === "overwrite" && before?.kind === "file") await create(original, before);
-  else if (step.action === "overwrite") {
-    const message = `${path} has other hard links, and is too large to keep a copy of while it is written in place`;
-    throw new PatchError({ code: "too-large", path, message, help: "delete it, then add it" });
+  constructor(
+    private readonly fs: FileSystem,
+    private readonly transaction: Transaction,
+    private readonly folderModes: ReadonlyMap<string, number> | undefined,
+  ) {}
+
+  /** The part of the transaction that may have changed something. */
+  begun(): Transaction | undefined {
+    const { transaction, newFolders } = this;
+    return this.started ? { ...transaction, newFolders, steps: [...this.steps.values()] } : undefined;
   }
-  return files;
-}
 
-/** Why a name that the plan creates is taken. Planning again cannot help if the patch itself has taken it. */
-function nameTaken(journal: Journal, path: string): PatchError {
-  const made = [...journal.newFolders, ...journal.steps.flatMap((step) => (step.action === "create" ? step.path : []))];
-  const twin = made.find((other) => other !== path && foldedName(other) === foldedName(path));
-  if (twin === undefined) return new StaleError(path);
-  const message = `${twin} and ${path} are one name on this file system`;
-  return new PatchError({ code: "file-exists", path, message, help: "spell it one way, or choose another name" });
-}
-
-/** Files arrive whole, by rename (I7). Removals come first, since a new name may need the place of an old one. */
-async function swap(fs: FileSystem, id: string, journal: Journal, plan: Plan): Promise<void> {
-  for (const step of journal.steps) if (step.action === "remove") await fs.rename(step.path, originalFile(id, step));
-  for (const { path } of journal.removedFolders) await fs.removeFolder(path);
-  for (const path of journal.newFolders) {
-    try {
-      await fs.makeFolder(path);
-    } catch (error) {
-      throw errorCode(error) === "EEXIST" ? nameTaken(journal, path) : error;
+  /** Names are freed first, since a new file or folder may need the place of an old one. */
+  async writeAll(progress: Progress): Promise<void> {
+    const { fs, transaction } = this;
+    this.started = true;
+    for (const step of transaction.steps) {
+      const { number, from } = step;
+      if (!from || staysInPlace(step)) continue;
+      this.steps.set(number, { number, from });
+      await relocate(fs, from.path, parkedFile(transaction, number, from.path));
+    }
+    for (const { path } of transaction.removedFolders) await fs.removeFolder(path);
+    for (const path of transaction.newFolders) {
+      await this.requireFree(path);
+      this.newFolders.push(path);
+      await fs.makeFolder(path, this.folderModes?.get(path));
+    }
+    // A disk that fills up does so before any file has given up space that its rollback would need.
+    const ordered = [...transaction.steps.filter((step) => !shrinks(step)), ...transaction.steps.filter(shrinks)];
+    for (const [index, step] of ordered.entries()) {
+      if (step.to) await this.write(step, step.to);
+      progress("write", index + 1, ordered.length);
     }
   }
-  for (const step of journal.steps) {
-    const { path, action } = step;
-    const { after } = plan.changes[step.number] as Change;
-    // Rename would silently replace a file that has just appeared, or that this patch made under another case.
-    if (action === "create" && (await fs.stat(path))) throw nameTaken(journal, path);
-    if (action === "overwrite" && after?.kind === "file") {
-      await fs.overwrite(path, after.bytes);
-      await fs.flush([path], []);
-    } else if (action !== "remove") await fs.rename(stagedFile(id, step), path);
+
+  private async write(step: Step, { path, content }: Side): Promise<void> {
+    const { fs } = this;
+    const { number, from } = step;
+    if (!from) return this.create(step, { path, content });
+    if (!staysInPlace(step)) await this.requireFree(path);
+    this.steps.set(number, step);
+    if (!staysInPlace(step)) await relocate(fs, parkedFile(this.transaction, number, from.path), path);
+
+    const [newBytes, newMode, mode] = [changesBytes(step), changesMode(step), modeOf(content) ?? 0];
+    if (newBytes && from.content.kind === "file" && content.kind === "file")
+      await edit(fs, path, from.content, content);
+    if (newMode) await setMode(fs, path, mode);
+    // A write clears setuid and setgid. Only the owner may set them again.
+    else if (newBytes && mode & 0o6000) await ignoringErrors(() => setMode(fs, path, mode));
+    if (newBytes || newMode) this.written.push(path);
+  }
+
+  private async create(step: Step, { path, content }: Side): Promise<void> {
+    this.steps.set(step.number, step);
+    try {
+      await createAt(this.fs, path, content);
+    } catch (error) {
+      if (errorCode(error) === "EEXIST") {
+        this.steps.delete(step.number);
+        throw this.nameTaken(path);
+      }
+      // It may be cut off at any byte, which a rollback would take for someone's edit.
+      await ignoringErrors(() => this.fs.remove(path));
+      throw error;
+    }
+    if (content.kind === "file") this.written.push(path);
+  }
+
+  /** A rename would silently replace a file that has just appeared, or that this patch made under another case. */
+  private async requireFree(path: string): Promise<void> {
+    if (await this.fs.stat(path)) throw this.nameTaken(path);
+  }
+
+  /** Planning again cannot help if the patch itself has taken the name. */
+  private nameTaken(path: string): PatchError {
+    const made = [...this.newFolders, ...[...this.steps.values()].flatMap(({ to }) => to?.path ?? [])];
+    const twin = made.find((other) => foldedName(other) === foldedName(path));
+    if (twin === undefined) return new StaleError(path);
+    const message = `${twin} and ${path} are one name on this file system`;
+    return new PatchError({ code: "file-exists", path, message, help: "spell it one way, or choose another name" });
   }
 }

@@ -1,54 +1,61 @@
 import { dirname } from "node:path";
 import { foldedName, withAncestors } from "../fs/paths.js";
-import type { FileReader, FileSystem } from "../fs/port.js";
+import type { Entry, FileReader, FileSystem } from "../fs/port.js";
 import { readContent } from "../plan/content.js";
-import { type Change, type Plan, sameContent } from "../plan/plan.js";
+import { type Change, type Content, type Plan, sameContent } from "../plan/plan.js";
+import { PatchError } from "../problem.js";
 
-// Each function returns a path that is no longer as it was planned on, if there is one (I2).
+/** The files are no longer as they were planned on. Nothing was changed. */
+export class StaleError extends PatchError {
+  constructor(path: string) {
+    super({
+      code: "plan-changed",
+      path,
+      message: `${path} changed after the patch was planned`,
+      help: "reread it and send the patch again",
+    });
+  }
+}
 
-/** A folder that became a link would lead the writes somewhere that nobody approved. */
+/** The first of these folders, or of those above them, that is no folder now. A link would lead writes elsewhere. */
 export async function replacedFolder(fs: FileReader, folders: Iterable<string>): Promise<string | undefined> {
   for (const folder of withAncestors(folders)) if ((await fs.stat(folder))?.kind !== "folder") return folder;
   return undefined;
 }
 
-/** Checked before staging, whose own hard links would confuse the count. */
-export async function changedEntry(fs: FileReader, plan: Plan): Promise<string | undefined> {
-  for (const { path, before, shared } of plan.changes) {
-    if (!before) continue;
-    const entry = await fs.stat(path);
-    if (
-      entry?.kind !== (before.kind === "link" ? "link" : "file") ||
-      (entry.kind === "file" && entry.links > 1 !== shared)
-    )
-      return path;
-  }
-  const replaced = new Set(plan.changes.map((change) => change.path));
-  const made = new Set(plan.newFolders);
-  // Below a link that makes way for a new folder, the disk would show what is in the link's target.
-  for (const folder of made)
-    if (!replaced.has(folder) && !made.has(dirname(folder)) && (await fs.stat(folder))) return folder;
-  return undefined;
+export async function requireFolders(fs: FileReader, folders: Iterable<string>): Promise<void> {
+  const replaced = await replacedFolder(fs, folders);
+  if (replaced !== undefined) throw new StaleError(replaced);
 }
 
-export async function changedContent(fs: FileSystem, plan: Plan): Promise<string | undefined> {
-  const folders = new Set([...plan.newFolders, ...plan.removedFolders]);
-  let leaving: Set<string> | undefined;
-  /** The name is only taken by something that the plan removes first: a folder, or the same name in another case. */
-  const isFreed = ({ path }: Change): boolean => {
-    leaving ??= new Set(plan.changes.flatMap((change) => (change.after ? [] : [foldedName(change.path)])));
-    return folders.has(path) || [...withAncestors([path])].some((name) => leaving?.has(foldedName(name)));
+/** Throws `StaleError` unless every path of the plan is as it was planned on (I2). */
+export async function requireAsPlanned(fs: FileSystem, plan: Plan, scope: Iterable<string>): Promise<void> {
+  await requireFolders(fs, scope);
+  const newFolders = new Set(plan.newFolders);
+  const leaving = [...plan.removedFolders, ...plan.changes.flatMap(({ path, before }) => (before ? path : []))];
+  let freed: Set<string> | undefined;
+  /** Whether nothing is in the way, or only what the plan removes first, perhaps under another case. */
+  const isFree = async (path: string): Promise<boolean> => {
+    // Below a link that makes way for a new folder, the disk would show what is in the link's target.
+    if (newFolders.has(dirname(path)) || !(await fs.stat(path))) return true;
+    freed ??= new Set(leaving.map(foldedName));
+    return freed.has(foldedName(path));
   };
-  for (const change of [...plan.changes, ...plan.unchanged]) {
-    const { path, before } = change;
+  const isAsPlanned = async ({ path, before, shared }: Change): Promise<boolean> => {
+    if (!before) return newFolders.has(path) || isFree(path);
     const entry = await fs.stat(path);
-    if (!before && (!entry || isFreed(change))) continue;
-    if (!before || !entry) return path;
-    const same =
-      before.kind === "file"
-        ? entry.kind === "file" && entry.mode === before.attributes?.mode && (await fs.matches(path, before.bytes))
-        : sameContent(before, await readContent(fs, path, entry, -1));
-    if (!same) return path;
+    // A hard link that was made since would carry the edit to a name that nobody has approved.
+    if (!entry || (entry.kind === "file" && entry.links > 1 !== shared)) return false;
+    return holdsExactly(fs, path, entry, before);
+  };
+  for (const folder of newFolders) if (!(await isFree(folder))) throw new StaleError(folder);
+  for (const change of [...plan.changes, ...plan.unchanged]) {
+    if (!(await isAsPlanned(change))) throw new StaleError(change.path);
   }
-  return undefined;
+}
+
+/** Whether `path` has this content, mode included. A file that is too large to read counts by size and time. */
+export async function holdsExactly(fs: FileSystem, path: string, entry: Entry, content: Content): Promise<boolean> {
+  if (content.kind !== "file") return sameContent(content, await readContent(fs, path, entry, -1));
+  return entry.kind === "file" && entry.mode === content.attributes?.mode && fs.matches(path, content.bytes);
 }

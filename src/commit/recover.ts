@@ -1,14 +1,19 @@
+import { dirname } from "node:path";
 import { childOf, withAncestors } from "../fs/paths.js";
-import type { FileSystem } from "../fs/port.js";
+import type { Plan } from "../plan/plan.js";
 import { type Note, PatchError } from "../problem.js";
 import { listOf } from "../text/words.js";
-import { type Journal, standingOf, unseal } from "./journal.js";
-import { Lease, type Leftover, type Storage, waitFor } from "./lock.js";
-import { patient } from "./patient.js";
-import { replacedFolder } from "./recheck.js";
-import { type Rollback, rollBack } from "./rollback.js";
+import { Lease, type Leftover, ReadOnlyFolderError, type Storage, waitFor } from "./lock.js";
+import { replacedFolder, requireFolders } from "./recheck.js";
+import { retrying } from "./retrying.js";
+import { BrokenError, keptMessage, rollBackOrThrow } from "./rollback.js";
+import { homeChoices, scopeOf } from "./scope.js";
+import { type JournalState, stateOf, unseal } from "./seal.js";
+import { folderAbove, type Transaction } from "./steps.js";
 import {
+  hasWorkFolder,
   holdsLock,
+  isOnlyLock,
   removeDeadLock,
   sweep,
   tracesIn,
@@ -18,78 +23,43 @@ import {
   workFolderOf,
 } from "./work-folder.js";
 
-export interface BrokenReport extends Rollback {
-  readonly cause: string;
-}
+const UNTRUSTED = "holds a journal that was copied, moved, edited or made by another user";
 
-const keptMessage = ({ path, original }: Rollback["kept"][number]): string =>
-  `${path} was changed after an interrupted patch, and was left as it is${original ? `; what it held before that patch is in ${original}` : ""}`;
-
-/** A rollback that did not finish. While any file is `notRestored` its journal stays, so the next run tries again. */
-export class BrokenError extends PatchError {
-  constructor(readonly report: BrokenReport) {
-    super({
-      code: "rollback-failed",
-      message: `the rollback is incomplete; its cause: ${report.cause}`,
-      evidence: [
-        ...(report.restored.length > 0 ? [`restored: ${listOf(report.restored, 20)}`] : []),
-        ...report.notRestored.map(
-          ({ path, reason, original }) =>
-            `not restored: ${path} (${reason})${original ? `; its original is ${original}` : ""}`,
-        ),
-        ...report.kept.map(keptMessage),
-      ],
-      help:
-        report.notRestored.length > 0
-          ? "mend the cause, then run `patchgate recover`"
-          : "reread those files: they may hold part of the patch",
-    });
-  }
-}
-
-/** Rolls a pending transaction back, or throws `BrokenError`. The caller holds its folders. */
-export async function rollBackOrThrow(fs: FileSystem, id: string, journal: Journal, cause: string): Promise<Rollback> {
-  const report = await rollBack(fs, id, journal);
-  if (report.notRestored.length > 0) throw new BrokenError({ cause, ...report });
-  return report;
-}
-
-/** Deals with what other transactions left behind. One instance serves one run, and collects its notes. */
+/** Takes locks, and deals with what other transactions left behind. One instance serves one run, and collects its notes. */
 export class Recovery {
   readonly notes: Note[] = [];
   private readonly storage: Storage;
   /** By folder as well as by id: a copy of a work folder must not hide the real one. */
   private readonly ignored = new Set<string>();
+  private readonly untrusted = new Set<string>();
+  private trustCopies = false;
 
   constructor({ fs, signal }: Storage) {
-    this.storage = { fs: patient(fs), signal };
+    this.storage = { fs: retrying(fs), signal };
   }
 
-  /** Locks folders once no interrupted transaction reaches into them (I1, I3). */
-  async lock(folders: readonly string[]): Promise<Lease> {
-    for (;;) {
-      const lease = await Lease.take(this.storage, folders);
-      let leftovers: Leftover[];
+  /** Locks what a plan changes, once no interrupted transaction reaches into it (I1, I3). May throw `StaleError`. */
+  async lock(plan: Plan): Promise<Lease> {
+    const { fs } = this.storage;
+    const scope = scopeOf(plan);
+    let refusal: unknown;
+    for (const folders of homeChoices(plan, scope)) {
+      await requireFolders(fs, folders);
       try {
-        // A transaction that made one of these folders has its journal in a folder above.
-        const above = [...withAncestors(folders)].filter((folder) => !lease.covers([folder]));
-        leftovers = [...lease.leftovers, ...(await this.survey(above)).abandoned].filter(
-          (leftover) => !this.isIgnored(leftover),
-        );
+        return await this.lockIn(folders, scope);
       } catch (error) {
-        await lease.release();
-        throw error;
+        // A recovery, or another writer's rollback, may have removed a folder that the plan counted on.
+        if (!(error instanceof PatchError)) await requireFolders(fs, scope);
+        if (!(error instanceof ReadOnlyFolderError)) throw error;
+        refusal = error;
       }
-      if (leftovers.length === 0) return lease;
-      await lease.release();
-      for (const leftover of leftovers) await this.recover(leftover);
     }
+    throw refusal;
   }
 
   /** Lets transactions in or above these folders finish, or recovers them. True if there was one, so files may have changed. */
   async settle(folders: Iterable<string>, { repair }: { repair: boolean }): Promise<boolean> {
-    const near = new Set(folders);
-    const { abandoned, waited } = await this.survey(withAncestors(near), near);
+    const { abandoned, waited } = await this.survey(new Set(folders));
     if (!repair && abandoned.length > 0) {
       this.notes.push({
         code: "unfinished",
@@ -101,9 +71,16 @@ export class Recovery {
     return waited || abandoned.some((leftover) => !this.isIgnored(leftover));
   }
 
-  /** Recovers every transaction that left anything in or below these folders. One that fails does not stop the rest. */
-  async recoverTree(roots: readonly string[]): Promise<void> {
+  /**
+   * Recovers every transaction that left anything in or below these folders. One that fails does not stop the rest.
+   * Throws `BrokenError` if a journal had to be passed over, since its files may hold half a patch.
+   */
+  async recoverTree(
+    roots: readonly string[],
+    { trustCopies = false }: { trustCopies?: boolean | undefined },
+  ): Promise<void> {
     const { fs } = this.storage;
+    this.trustCopies = trustCopies;
     const errors: unknown[] = [];
     await this.settle(roots, { repair: true }).catch((error) => errors.push(error));
     const folders = [...roots];
@@ -113,103 +90,135 @@ export class Recovery {
         if (name === ".git" || (await unless(["EACCES", "EPERM"], () => fs.stat(path)))?.kind !== "folder") continue;
         if (name !== WORK_FOLDER) folders.push(path);
         else
-          await this.lock([folder]).then(
+          await this.lockIn([folder], new Set([folder])).then(
             (lease) => lease.release(),
             (error) => errors.push(error),
           );
       }
     }
     if (errors.length > 0) throw errors.find((error) => error instanceof BrokenError) ?? errors[0];
+    if (this.untrusted.size === 0) return;
+    const notRestored = [...this.untrusted].map((path) => ({ path, reason: `it ${UNTRUSTED}` }));
+    throw new BrokenError(
+      { cause: "an interrupted patch", restored: [], kept: [], notRestored },
+      "if that patch was yours, run `patchgate recover --trust-copies`; if it came with someone else's files, delete that folder",
+    );
   }
 
-  /**
-   * Finds the transactions that have staged anything in these folders, and waits for those that swap several files.
-   * Another user's count only in the `near` ones, or anyone could hold up all work under /tmp, and are never recovered.
-   */
-  private async survey(
-    folders: Iterable<string>,
-    near?: ReadonlySet<string>,
-  ): Promise<{ abandoned: Leftover[]; waited: boolean }> {
+  private async lockIn(folders: readonly string[], scope: ReadonlySet<string>): Promise<Lease> {
+    for (;;) {
+      const lease = await Lease.take(this.storage, folders, scope);
+      const leftovers = lease.leftovers.filter((leftover) => !this.isIgnored(leftover));
+      if (leftovers.length === 0) return lease;
+      await lease.release();
+      for (const leftover of leftovers) await this.recover(leftover);
+    }
+  }
+
+  /** Finds the transactions that have a journal in or above these folders, and waits for those that are running. */
+  private async survey(near: ReadonlySet<string>): Promise<{ abandoned: Leftover[]; waited: boolean }> {
     const { fs } = this.storage;
     const abandoned: Leftover[] = [];
     let waited = false;
-    for (const folder of folders) {
-      const entry = await unless(["EACCES", "EPERM", "ELOOP", "ENAMETOOLONG"], () => fs.stat(workFolderOf(folder)));
-      if (entry?.kind !== "folder" || (entry.foreign && !near?.has(folder))) continue;
+    for (const folder of withAncestors(near)) {
+      if (!(await hasWorkFolder(fs, folder, near))) continue;
       const traces = () => unless(["EACCES"], () => tracesIn(fs, folder));
       for (const [id, suffixes] of (await traces()) ?? []) {
-        if (this.isIgnored({ folder, id }) || suffixes.every((suffix) => suffix === "lock")) continue;
-        if (await holdsLock(fs, folder, id)) {
-          if (!suffixes.some((suffix) => /(journal|home)$/.test(suffix))) continue;
-          await waitFor(this.storage, folder, [id]);
-        }
-        if (!(await traces())?.has(id)) waited = true;
-        else if (!entry.foreign) abandoned.push({ folder, id });
+        if (this.isIgnored({ folder, id }) || isOnlyLock(suffixes)) continue;
+        if (await holdsLock(fs, folder, id)) await waitFor(this.storage, folder, [id]);
+        if (isOnlyLock((await traces())?.get(id) ?? [])) waited = true;
+        else abandoned.push({ folder, id });
       }
     }
     return { abandoned, waited };
   }
 
-  private async recover({ folder, id }: Leftover): Promise<void> {
+  private async recover(leftover: Leftover): Promise<void> {
     const { fs } = this.storage;
-    const seen = await standingOf(fs, folder, id);
-    const folders = new Set([folder]);
-    // Only where the transaction has files of its own, whatever its journal says (I6).
-    for (const other of seen.kind === "pending" ? seen.journal.folders : []) {
-      if (!(await replacedFolder(fs, [workFolderOf(other)])) && (await tracesIn(fs, other)).has(id)) folders.add(other);
-    }
-    const lease = await Lease.take(this.storage, folders);
+    const { folder, id } = leftover;
+    const look = async (): Promise<JournalState> =>
+      (await unless(["ENOENT"], () => stateOf(fs, folder, id, this.trustCopies))) ?? { kind: "finished", home: folder };
+    const seen = await look();
+    if (seen.kind === "untrusted") return this.distrust(leftover);
+    // Another user's litter is harmless, and theirs to clear.
+    const workFolder = await fs.stat(workFolderOf(folder));
+    if (seen.kind === "finished" && workFolder?.writable === false) return this.ignore(leftover);
+
+    const reach = seen.kind === "pending" ? await this.withinReach(seen.transaction) : undefined;
+    const folders = [...new Set([folder, ...(reach?.folders ?? [])])];
+    const touched = reach?.steps.flatMap(({ from, to }) => [from?.path ?? [], to?.path ?? []].flat()) ?? [];
+    const lease = await Lease.take(this.storage, folders, new Set([...folders, ...touched.map(dirname)]));
     try {
-      // Someone else may have recovered it while this run waited for the locks.
-      const standing = await standingOf(fs, folder, id);
-      if (standing.kind === "foreign") return this.ignore(folder, id);
-      if (standing.kind === "pending" && seen.kind !== "pending") return;
-      if (standing.kind === "pending") await this.rollBack(id, standing.journal, standing.seal, folders);
-      // The seal's removal must be durable before any original goes (I4).
-      else await unless(["ENOENT"], () => fs.flush([], [workFolderOf(standing.home)]));
+      // Someone else may have recovered it, or begun to, while this run waited for the locks.
+      const state = await look();
+      if (state.kind === "untrusted" || (state.kind === "pending" && seen.kind !== "pending")) return;
+      if (state.kind === "pending") await this.rollBack(state);
+      await unseal(fs, state.home, id);
       for (const held of folders) {
         // What only looks like a work file, such as a folder of that name, stays and is passed over.
         const swept = await unless(["EISDIR", "EPERM"], async () => {
           await sweep(fs, [held], id);
           await removeDeadLock(fs, held, id);
-          return ((await tracesIn(fs, held)).get(id) ?? []).every((suffix) => suffix === "lock");
+          return isOnlyLock((await tracesIn(fs, held)).get(id) ?? []);
         });
-        if (!swept) this.ignored.add(workFile(held, id, ""));
+        if (!swept) this.ignore({ folder: held, id });
       }
     } finally {
       await lease.release();
     }
   }
 
-  private async rollBack(id: string, journal: Journal, seal: string, held: ReadonlySet<string>): Promise<void> {
+  /** The part of a transaction that lies below a work folder with files of its own, whatever its journal says (I6). */
+  private async withinReach(transaction: Transaction): Promise<Transaction> {
     const { fs } = this.storage;
-    const isHeld = (path: string) => [...withAncestors([path])].some((folder) => held.has(folder));
-    const reachable: Journal = {
-      folders: [...held],
-      steps: journal.steps.filter((step) => held.has(step.folder)),
-      newFolders: journal.newFolders.filter(isHeld),
-      removedFolders: journal.removedFolders.filter(({ path }) => isHeld(path)),
+    const folders: string[] = [];
+    for (const folder of transaction.folders) {
+      const isIntact = (await replacedFolder(fs, [workFolderOf(folder)])) === undefined;
+      if (isIntact && (await tracesIn(fs, folder)).has(transaction.id)) folders.push(folder);
+    }
+    const reaches = (side: { readonly path: string } | undefined) =>
+      !side || folderAbove({ folders }, side.path) !== undefined;
+    return {
+      id: transaction.id,
+      folders,
+      steps: transaction.steps.flatMap(({ number, from, to }) => {
+        const step = { number, from: reaches(from) ? from : undefined, to: reaches(to) ? to : undefined };
+        return step.from || (step.to && !from) ? step : [];
+      }),
+      newFolders: transaction.newFolders.filter((path) => reaches({ path })),
+      removedFolders: transaction.removedFolders.filter(reaches),
     };
-    const report = await rollBackOrThrow(fs, id, reachable, "an interrupted patch");
+  }
+
+  private async rollBack({ transaction, home }: JournalState & { kind: "pending" }): Promise<void> {
+    const { fs } = this.storage;
+    const reach = await this.withinReach(transaction);
+    // Its writer may have been killed before it flushed them (I3).
+    await fs.flush([workFile(home, transaction.id, "journal")], [home, workFolderOf(home)]);
+    const report = await rollBackOrThrow(fs, reach, "an interrupted patch");
     const restored = report.restored.length > 0 ? `, restoring ${listOf(report.restored, 5)}` : "";
     this.notes.push({ code: "recovered", message: `an interrupted patch was rolled back${restored}` });
     for (const kept of report.kept) this.notes.push({ code: "edit-kept", path: kept.path, message: keptMessage(kept) });
-    for (const path of journal.folders.filter((folder) => !held.has(folder))) {
+    for (const path of transaction.folders.filter((folder) => !reach.folders.includes(folder))) {
       const message = `${path} or its ${WORK_FOLDER} was moved or removed after an interrupted patch, so its files were left as they are`;
       this.notes.push({ code: "edit-kept", path, message });
     }
-    await unseal(fs, seal);
   }
 
   private isIgnored({ folder, id }: Leftover): boolean {
     return this.ignored.has(workFile(folder, id, ""));
   }
 
-  private ignore(folder: string, id: string): void {
-    if (this.isIgnored({ folder, id })) return;
+  private ignore({ folder, id }: Leftover): void {
     this.ignored.add(workFile(folder, id, ""));
-    const path = workFolderOf(folder);
-    const message = `${path} holds a journal that was copied, moved, edited or made by another user, so it was ignored; its *.old files are originals`;
+  }
+
+  private distrust(leftover: Leftover): void {
+    this.ignore(leftover);
+    const path = workFolderOf(leftover.folder);
+    if (this.untrusted.has(path)) return;
+    this.untrusted.add(path);
+    const message = `${path} ${UNTRUSTED}, so it was ignored; run \`patchgate recover\` to see what to do`;
     this.notes.push({ code: "foreign-journal", path, message });
   }
 }

@@ -1,122 +1,219 @@
 import { basename, dirname } from "node:path";
 import { childOf, foldedName } from "../fs/paths.js";
-import type { FileSystem } from "../fs/port.js";
-import { holds } from "../plan/content.js";
-import { causeOf } from "../problem.js";
-import { type Journal, originalFile, type Step, stagedFile } from "./journal.js";
-import { replacedFolder } from "./recheck.js";
-import { unless, workFolderOf } from "./work-folder.js";
+import type { Entry, FileSystem } from "../fs/port.js";
+import { causeOf, PatchError } from "../problem.js";
+import { listOf } from "../text/words.js";
+import { createAt, flushExisting, relocate, setMode } from "./files.js";
+import { holdsExactly, replacedFolder } from "./recheck.js";
+import {
+  changesMode,
+  modeOf,
+  parkedFile,
+  renamingFolders,
+  type Side,
+  type Step,
+  staysInPlace,
+  type Transaction,
+} from "./steps.js";
+import { workAt } from "./unfinished.js";
+import { ignoringErrors, unless } from "./work-folder.js";
 
 /** Paths are absolute. */
 export interface Rollback {
   readonly restored: string[];
-  /** Files that someone has changed since the swap. They stay as they are (I5). */
+  /** Files that someone has changed since the patch wrote them. They stay as they are (I5). */
   readonly kept: { path: string; original?: string }[];
   readonly notRestored: { path: string; reason: string; original?: string }[];
 }
 
-/**
- * Takes back whichever steps were made, after an error or after a crash. The files tell how far the swap got:
- * a step has been made once its staged file is gone, and taken back once its original is. So it can be repeated (I5).
- */
-export async function rollBack(fs: FileSystem, id: string, journal: Journal): Promise<Rollback> {
-  const report: Rollback = { restored: [], kept: [], notRestored: [] };
-  const exists = async (path: string) => (await fs.stat(path)) !== undefined;
-  const attempt = async (path: string, work: () => Promise<unknown>, original?: string): Promise<void> => {
-    try {
-      await work();
-    } catch (error) {
-      report.notRestored.push({ path, reason: causeOf(error), ...(original ? { original } : {}) });
-    }
-  };
-  const reachable = async (path: string) => (await replacedFolder(fs, [dirname(path)])) === undefined;
-  const removedNames = new Set(
-    journal.steps.flatMap(({ action, path }) => (action === "remove" ? [foldedName(path)] : [])),
-  );
+export interface BrokenReport extends Rollback {
+  readonly cause: string;
+}
 
-  async function removeCreated(step: Step): Promise<void> {
-    const { path, after } = step;
-    if (
-      (await exists(stagedFile(id, step))) ||
-      !(await reachable(path)) ||
-      ((await fs.stat(path))?.kind ?? "folder") === "folder"
-    )
-      return;
-    // Where case is ignored, this may be the original again, back under its old spelling.
-    if (removedNames.has(foldedName(path)) && !(await fs.list(dirname(path))).includes(basename(path))) return;
-    if (await holds(fs, path, after)) {
-      await fs.remove(path);
-      report.restored.push(path);
-    } else report.kept.push({ path });
-  }
+export const keptMessage = ({ path, original }: Rollback["kept"][number]): string =>
+  `${path} was changed after an interrupted patch, and was left as it is${original ? `; what it held before that patch is in ${original}` : ""}`;
 
-  async function putBack(step: Step): Promise<void> {
-    const { path, folder, action, after } = step;
-    const [staged, original] = [stagedFile(id, step), originalFile(id, step)];
-    if (!(await exists(original)) || (action === "replace" && (await exists(staged)))) return;
-    const untouched =
-      (await reachable(path)) &&
-      (await (action === "overwrite" ? isOverwrittenBy(fs, path, original, staged) : holds(fs, path, after)));
-    if (!untouched) {
-      const saved = childOf(
-        workFolderOf(folder),
-        `original-${id.slice(-8)}-${step.number}-${basename(path).slice(-100)}`,
-      );
-      await fs.rename(original, saved);
-      report.kept.push({ path, original: saved });
-      return;
-    }
-    if (action === "overwrite") {
-      const before = await fs.read(original);
-      if (Buffer.compare(before, await fs.read(path)) !== 0) await fs.overwrite(path, before);
-      await fs.flush([path], []);
-    } else await fs.rename(original, path);
-    report.restored.push(path);
+/** A rollback that did not finish. While any file is `notRestored` its journal stays, so the next run tries again. */
+export class BrokenError extends PatchError {
+  constructor(
+    readonly report: BrokenReport,
+    help = report.notRestored.length > 0
+      ? "mend the cause, then run `patchgate recover`"
+      : "reread those files: they may hold part of the patch",
+  ) {
+    super({
+      code: "rollback-failed",
+      message: `the rollback is incomplete; its cause: ${report.cause}`,
+      evidence: [
+        ...(report.restored.length > 0 ? [`restored: ${listOf(report.restored, 20)}`] : []),
+        ...report.notRestored.map(
+          ({ path, reason, original }) =>
+            `not restored: ${path} (${reason})${original ? `; its original is in ${original}` : ""}`,
+        ),
+        ...report.kept.map(keptMessage),
+      ],
+      help,
+    });
   }
+}
 
-  for (const step of journal.steps) if (step.action === "create") await attempt(step.path, () => removeCreated(step));
-  for (const path of journal.newFolders.toReversed()) {
-    await attempt(
-      path,
-      async () => (await reachable(path)) && unless(["ENOENT", "ENOTEMPTY", "ENOTDIR"], () => fs.removeFolder(path)),
-    );
-  }
-  for (const { path, mode } of journal.removedFolders.toReversed()) {
-    await attempt(path, async () => (await reachable(path)) && unless(["EEXIST"], () => fs.makeFolder(path, mode)));
-  }
-  for (const step of journal.steps) {
-    if (step.action !== "create") await attempt(step.path, () => putBack(step), originalFile(id, step));
-  }
-  if (report.notRestored.length === 0)
-    await attempt(journal.folders[0] as string, () => flushTouched(fs, journal, journal.folders.map(workFolderOf)));
+/** Rolls a pending transaction back, or throws `BrokenError`. The caller holds its folders. */
+export async function rollBackOrThrow(fs: FileSystem, transaction: Transaction, cause: string): Promise<Rollback> {
+  const report = await new Restorer(fs, transaction).run();
+  if (report.notRestored.length > 0) throw new BrokenError({ cause, ...report });
   return report;
 }
 
-/** Devices and kernels cut a write short only at a multiple of this. */
-const SECTOR = 512;
-
 /**
- * Whether the file is the original, the staged content, or a mix that an interrupted write in place can leave:
- * whole sectors of either, then the end of the longer one, where zeros stand for what was never written.
+ * Takes back whichever steps were made, after an error or after a crash. It goes by what the files hold, and keeps no
+ * record of its own progress, so it can be interrupted and repeated (I5). It needs no work file, except for a file that
+ * was too large to read.
  */
-async function isOverwrittenBy(fs: FileSystem, path: string, original: string, staged: string): Promise<boolean> {
-  if ((await fs.stat(path))?.kind !== "file") return false;
-  const [now, before, after] = [await fs.read(path), await fs.read(original), await fs.read(staged)];
-  const [shorter, longer] = before.length < after.length ? [before, after] : [after, before];
-  if (now.length < shorter.length || now.length > longer.length) return false;
-  if (now.length !== shorter.length && now.length !== longer.length && now.length % SECTOR !== 0) return false;
-  for (let start = 0; start < shorter.length; start += SECTOR) {
-    const sector = (bytes: Uint8Array) => bytes.subarray(start, Math.min(start + SECTOR, shorter.length));
-    if (![before, after].some((bytes) => Buffer.compare(sector(bytes), sector(now)) === 0)) return false;
-  }
-  return now.subarray(shorter.length).every((byte, at) => byte === 0 || byte === longer[shorter.length + at]);
-}
+class Restorer {
+  private readonly restored = new Set<string>();
+  private readonly kept = new Map<string, Rollback["kept"][number]>();
+  private readonly notRestored: Rollback["notRestored"] = [];
+  private readonly toFlush: string[] = [];
+  /** The steps that take a name away, by that name. */
+  private readonly leaving = new Map<string, Step>();
 
-/** Flushes every folder that still exists and in which the journal changes a name. */
-export async function flushTouched(fs: FileSystem, journal: Journal, more: readonly string[] = []): Promise<void> {
-  const paths = [...journal.steps, ...journal.removedFolders].map(({ path }) => path).concat(journal.newFolders);
-  const folders: string[] = [];
-  for (const folder of new Set([...paths.map(dirname), ...more]))
-    if ((await fs.stat(folder))?.kind === "folder") folders.push(folder);
-  await fs.flush([], folders);
+  constructor(
+    private readonly fs: FileSystem,
+    private readonly transaction: Transaction,
+  ) {}
+
+  async run(): Promise<Rollback> {
+    const { fs, transaction } = this;
+    const renaming = transaction.steps.filter((step) => !staysInPlace(step));
+    for (const step of renaming) if (step.from) this.leaving.set(foldedName(step.from.path), step);
+    for (const step of renaming) if (step.from) this.leaving.set(step.from.path, step);
+
+    for (const step of renaming) await this.attempt(step.to, (to) => this.vacate(step, to));
+    // With a new name still taken, an old one cannot be told from an edit. The next run starts again.
+    if (this.notRestored.length === 0) await this.restoreFolders();
+    const namesAreFree = this.notRestored.length === 0;
+    // Edits in place go first: a file that was deleted may be another hard link to one of them.
+    for (const step of [...transaction.steps.filter(staysInPlace).reverse(), ...(namesAreFree ? renaming : [])]) {
+      await this.attempt(step.from, (from) => this.restore(step, from), step);
+    }
+    if (this.notRestored.length === 0) {
+      const folders = renamingFolders(transaction);
+      for (const { original } of this.kept.values()) if (original) folders.add(dirname(original));
+      await this.attempt({ path: transaction.folders[0] as string }, () => flushExisting(fs, this.toFlush, folders));
+    }
+    return { restored: [...this.restored].sort(), kept: [...this.kept.values()], notRestored: this.notRestored };
+  }
+
+  /** Frees the name that a step has added, or moved a file to. */
+  private async vacate(step: Step, { path }: Side): Promise<void> {
+    const { fs } = this;
+    const entry = (await this.isReachable(path)) ? await fs.stat(path) : undefined;
+    if (!entry || entry.kind === "folder") return;
+    // After "a" moves over "b", the file at "b" may as well be the old "b": not yet taken away, or already back.
+    const previous = this.leaving.get(path) ?? this.leaving.get(foldedName(path));
+    if (previous?.from?.path === path && !(await this.isParked(previous))) {
+      if (await holdsExactly(fs, path, entry, previous.from.content)) return;
+    }
+    const work = await workAt(fs, path, entry, step);
+    if (!work) {
+      if (!previous || !(await workAt(fs, path, entry, previous))) this.kept.set(path, { path });
+      return;
+    }
+    const parked = step.from && parkedFile(this.transaction, step.number, step.from.path);
+    const canPark = parked && work === "edited" && (await fs.stat(dirname(parked))) && !(await fs.stat(parked));
+    await (canPark ? relocate(fs, path, parked) : fs.remove(path));
+    this.restored.add(path);
+  }
+
+  private async restoreFolders(): Promise<void> {
+    const { fs, transaction } = this;
+    for (const path of transaction.newFolders.toReversed()) {
+      await this.attempt({ path }, async () => {
+        if (await this.isReachable(path)) await unless(["ENOENT", "ENOTEMPTY", "ENOTDIR"], () => fs.removeFolder(path));
+      });
+    }
+    for (const { path, mode } of transaction.removedFolders.toReversed()) {
+      await this.attempt({ path }, async () => {
+        if (await this.isReachable(path)) await unless(["EEXIST"], () => fs.makeFolder(path, mode));
+      });
+    }
+  }
+
+  /** Gives a step's original its name back, then its bytes and its mode. */
+  private async restore(step: Step, from: Side): Promise<void> {
+    const { fs } = this;
+    const { path, content } = from;
+    if (!(await this.isReachable(path))) return this.keep(step, from);
+    if (!staysInPlace(step) && !(await fs.stat(path))) {
+      if (await this.isParked(step)) await relocate(fs, parkedFile(this.transaction, step.number, path), path);
+      else if (content.kind !== "large") await createAt(fs, path, content);
+      else return this.keep(step, from);
+      this.restored.add(path);
+    }
+    const entry = await fs.stat(path);
+    if (!entry || !(await workAt(fs, path, entry, step))) return this.keep(step, from);
+
+    if (content.kind === "file" && !(await fs.matches(path, content.bytes))) {
+      await fs.overwrite(path, content.bytes);
+      this.restored.add(path);
+    }
+    await this.restoreMode(step, from, entry);
+    // Even if it looks right: an earlier rollback may have been killed before its flush.
+    if (content.kind === "file" || changesMode(step)) this.toFlush.push(path);
+  }
+
+  /** A mode that someone has set since stays, unless the file had to be made again. */
+  private async restoreMode(step: Step, { path, content }: Side, entry: Entry): Promise<void> {
+    const mode = modeOf(content);
+    if (mode === undefined || entry.kind !== "file") return;
+    if (changesMode(step) && step.to && entry.mode === modeOf(step.to.content)) {
+      await setMode(this.fs, path, mode);
+      this.restored.add(path);
+    } else if (
+      (!staysInPlace(step) && entry.mode !== mode) ||
+      (mode & 0o6000 && (entry.mode | 0o6000) === (mode | 0o6000))
+    ) {
+      await ignoringErrors(() => setMode(this.fs, path, mode));
+    }
+  }
+
+  /** Leaves someone's edit where it is, and saves the original in the work folder for them. */
+  private async keep(step: Step, { path, content }: Side): Promise<void> {
+    const { fs, transaction } = this;
+    const parked = parkedFile(transaction, step.number, path);
+    const name = `original-${transaction.id.slice(-8)}-${step.number}-${basename(path).slice(-60)}`;
+    const original = childOf(dirname(parked), name);
+    if (content.kind === "file") {
+      await unless(["EEXIST"], () => fs.makeFolder(dirname(original)));
+      await fs.discard([original]);
+      await fs.create(original, content.parts, { mode: 0o600 });
+      this.toFlush.push(original);
+    } else await unless(["ENOENT"], () => fs.rename(parked, original));
+    this.kept.set(path, (await fs.stat(original)) ? { path, original } : { path });
+  }
+
+  private async isParked({ number, from }: Step): Promise<boolean> {
+    return from !== undefined && (await this.fs.stat(parkedFile(this.transaction, number, from.path))) !== undefined;
+  }
+
+  private async isReachable(path: string): Promise<boolean> {
+    return (await replacedFolder(this.fs, [dirname(path)])) === undefined;
+  }
+
+  /** Records a failure, and goes on with the other files. With a `step`, it tries to leave the original in reach. */
+  private async attempt<T extends { readonly path: string }>(
+    subject: T | undefined,
+    work: (subject: T) => Promise<void>,
+    step?: Step,
+  ): Promise<void> {
+    if (!subject) return;
+    const { path } = subject;
+    try {
+      await work(subject);
+    } catch (error) {
+      const original =
+        step && (await this.isParked(step).catch(() => false)) && parkedFile(this.transaction, step.number, path);
+      this.notRestored.push({ path, reason: causeOf(error), ...(original ? { original } : {}) });
+    }
+  }
 }

@@ -1,10 +1,11 @@
-// Each folder that a transaction changes gets a ".patchgate" beside the files, on the same device. It holds:
+// A transaction keeps its files in a ".patchgate" in its "home", the nearest folder above all that it changes:
 //
-//   ID.lock            a claim on the folder
-//   ID.N.new, ID.N.old the staged and the original content of change N
-//   ID.journal         what is being changed; in the first folder only, the transaction's "home"
-//   ID.K.home          in folder K, the ways to the home and back
-//   ID.STAMP.seal      in the home; the transaction is pending while it exists
+//   ID.lock        its claim on the home
+//   ID.journal     what is being changed, with the original bytes
+//   ID.STAMP.seal  the transaction is pending while this exists
+//   ID.N.old       the file that step N deletes, or is moving
+//   ID.K.home      only in a further work folder, such as one in another root: the ways to the home and back
+//   .gitignore     keeps all of this out of `git status` and `git add`
 //
 // docs/transaction.md has the protocol and the invariants I1 to I7 that comments here cite.
 import { HOLDER_ID, isRunning } from "../fs/holder.js";
@@ -19,15 +20,34 @@ export const workFolderOf = (folder: string): string => childOf(folder, WORK_FOL
 export const workFile = (folder: string, id: string, suffix: string): string =>
   childOf(workFolderOf(folder), `${id}.${suffix}`);
 
+export const gitignoreOf = (folder: string): string => childOf(workFolderOf(folder), ".gitignore");
+
+export const listWorkFolder = async (fs: FileSystem, folder: string): Promise<readonly string[]> =>
+  (await unless(["ENOENT"], () => fs.list(workFolderOf(folder)))) ?? [];
+
 /** The suffixes of the files in a folder's work folder, by transaction. */
 export async function tracesIn(fs: FileSystem, folder: string): Promise<Map<string, string[]>> {
   const traces = new Map<string, string[]>();
-  for (const name of (await unless(["ENOENT"], () => fs.list(workFolderOf(folder)))) ?? []) {
+  for (const name of await listWorkFolder(fs, folder)) {
     const id = name.slice(0, name.indexOf("."));
-    const suffix = name.slice(id.length + 1);
-    if (HOLDER_ID.test(id) && !traces.get(id)?.push(suffix)) traces.set(id, [suffix]);
+    if (!HOLDER_ID.test(id)) continue;
+    const suffixes = traces.get(id) ?? [];
+    suffixes.push(name.slice(id.length + 1));
+    traces.set(id, suffixes);
   }
   return traces;
+}
+
+export const isOnlyLock = (suffixes: readonly string[]): boolean => suffixes.every((suffix) => suffix === "lock");
+
+/**
+ * Whether a folder has a work folder that counts for a run in the folders `near`. Another user's does not count in a
+ * sticky folder further up, or anyone could hold up all work under /tmp.
+ */
+export async function hasWorkFolder(fs: FileSystem, folder: string, near: ReadonlySet<string>): Promise<boolean> {
+  const entry = await unless(["EACCES", "EPERM", "ELOOP", "ENAMETOOLONG"], () => fs.stat(workFolderOf(folder)));
+  if (entry?.kind !== "folder") return false;
+  return !entry.foreign || near.has(folder) || (((await fs.stat(folder))?.mode ?? 0) & 0o1000) === 0;
 }
 
 /** Whether transaction `id` is running and has its claim on this folder. */
@@ -40,21 +60,8 @@ export async function holdsLock(fs: FileSystem, folder: string, id: string): Pro
 export async function removeDeadLock(fs: FileSystem, folder: string, id: string): Promise<void> {
   const path = workFile(folder, id, "lock");
   const lock = await fs.stat(path);
-  if (lock && !(await isRunning(id, lock.changedAt))) await unless(["ENOENT"], () => fs.remove(path));
+  if (lock?.kind === "file" && !(await isRunning(id, lock.changedAt))) await unless(["ENOENT"], () => fs.remove(path));
 }
-
-/** Runs a call for which these errors only mean that there is nothing to do. */
-export async function unless<T>(codes: readonly string[], call: () => Awaitable<T>): Promise<T | undefined> {
-  try {
-    return await call();
-  } catch (error) {
-    if (codes.includes(errorCode(error) ?? "")) return undefined;
-    throw error;
-  }
-}
-
-export const sleep = (milliseconds: number): Promise<void> =>
-  new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /** Removes a transaction's files from these folders, apart from its locks (I7). The ways to the journal go last. */
 export async function sweep(fs: FileSystem, folders: Iterable<string>, id: string): Promise<void> {
@@ -67,3 +74,23 @@ export async function sweep(fs: FileSystem, folders: Iterable<string>, id: strin
     if (files.length > 0) await fs.discard(files);
   }
 }
+
+/** Runs a call for which these errors only mean that there is nothing to do. */
+export async function unless<T>(codes: readonly string[], call: () => Awaitable<T>): Promise<T | undefined> {
+  try {
+    return await call();
+  } catch (error) {
+    if (codes.includes(errorCode(error) ?? "")) return undefined;
+    throw error;
+  }
+}
+
+/** Runs a call that only tidies up. What it leaves behind, the next run clears. */
+export async function ignoringErrors(call: () => Awaitable<unknown>): Promise<void> {
+  try {
+    await call();
+  } catch {}
+}
+
+export const sleep = (milliseconds: number): Promise<void> =>
+  new Promise((resolve) => setTimeout(resolve, milliseconds));

@@ -19,12 +19,10 @@ export const disk = {
   create,
   createLink: (path, target) => fs.symlinkSync(target, path),
   duplicate,
-  overwrite(path, bytes) {
-    withFile(path, "r+", undefined, (fd) => {
-      fs.writeFileSync(fd, bytes);
-      fs.ftruncateSync(fd, bytes.length);
-    });
-  },
+  overwrite: (path, bytes) => overwriteParts(path, [bytes], 0),
+  overwriteParts,
+  // FAT and some network shares have no modes to set.
+  setMode: (path, mode) => void succeeds(() => fs.chmodSync(path, mode), "ENOTSUP", "ENOSYS"),
   rename: (from, to) => fs.renameSync(from, to),
   remove: (path) => fs.unlinkSync(path),
   discard,
@@ -56,6 +54,7 @@ function stat(path: string): Entry | undefined {
     links: stats.nlink,
     modifiedAt: stats.mtimeMs,
     changedAt: stats.ctimeMs,
+    createdAt: stats.birthtimeMs,
     writable: (!foreign && (stats.mode & 0o200) !== 0) || succeeds(() => fs.accessSync(path, fs.constants.W_OK)),
     foreign,
   };
@@ -84,6 +83,44 @@ function create(path: string, parts: readonly Uint8Array[], attributes?: Attribu
     }
     if (attributes) setAttributes(fd, attributes);
   });
+}
+
+/** Never truncates first, and writes what a growing file gains before any old byte, so a full disk harms nothing. */
+function overwriteParts(path: string, parts: readonly Uint8Array[], unchanged: number): void {
+  const size = parts.reduce((sum, part) => sum + part.length, 0);
+  withFile(path, "r+", undefined, (fd) => {
+    const oldSize = fs.fstatSync(fd).size;
+    try {
+      writeRange(fd, parts, oldSize, size);
+    } catch (error) {
+      succeeds(() => fs.ftruncateSync(fd, oldSize));
+      throw error;
+    }
+    writeRange(fd, parts, unchanged, Math.min(size, oldSize));
+    if (size < oldSize) fs.ftruncateSync(fd, size);
+  });
+}
+
+/**
+ * Writes the bytes of `parts` from `start` up to `end`, at their own offsets. Each write but the last ends at a multiple
+ * of the block size, so a kill between two leaves whole sectors. `writev` would stop after any 1,024 parts.
+ */
+function writeRange(fd: number, parts: readonly Uint8Array[], start: number, end: number): void {
+  let [partStart, written, filled] = [0, start, 0];
+  for (const part of parts) {
+    const partEnd = Math.min(partStart + part.length, end);
+    for (let at = written + filled; at < partEnd; at = written + filled) {
+      const stop = Math.min(end, written - (written % BLOCK_BYTES) + BLOCK_BYTES);
+      const piece = part.subarray(at - partStart, Math.min(partEnd, stop) - partStart);
+      block.set(piece, filled);
+      filled += piece.length;
+      if (written + filled < stop) continue;
+      for (let done = 0; done < filled; ) done += fs.writeSync(fd, block, done, filled - done, written + done);
+      written = stop;
+      filled = 0;
+    }
+    partStart += part.length;
+  }
 }
 
 function setAttributes(fd: number, { mode, owner }: Attributes): void {

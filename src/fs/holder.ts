@@ -2,8 +2,10 @@
 import { readFileSync, readlinkSync } from "node:fs";
 import { errorCode } from "../problem.js";
 
-/** A holder on another machine, or in another container, cannot be asked. Its lock is believed for this long. */
-const UNREACHABLE_HOLDER_MS = 30_000;
+/** A holder renews its lock this often. */
+export const LOCK_RENEWAL_MS = 5_000;
+/** A lock is believed for this long where its holder cannot be identified: in another container, or outside Linux. */
+const LOCK_LIFETIME_MS = 30_000;
 
 const running = new Set<string>();
 const randomTag = (): string => Math.random().toString(36).slice(2, 10);
@@ -50,17 +52,19 @@ export function endHolding(id: string): void {
 
 export const HOLDER_ID = /^[a-zA-Z0-9]*-\d+-\d+-[a-z0-9]*-[a-z0-9]*$/;
 
-export async function isRunning(id: string, lockedAt: number): Promise<boolean> {
+export async function isRunning(id: string, renewedAt: number): Promise<boolean> {
   const { machine, prefix } = await identify();
   if (id.startsWith(prefix)) return running.has(id);
   const [theirMachine, pid, started] = id.split("-");
-  if (theirMachine !== machine) return Date.now() - lockedAt < UNREACHABLE_HOLDER_MS;
-  try {
-    process.kill(Number(pid), 0);
-  } catch (error) {
-    if (errorCode(error) !== "EPERM") return false;
+  if (theirMachine === machine) {
+    try {
+      process.kill(Number(pid), 0);
+    } catch (error) {
+      if (errorCode(error) !== "EPERM") return false;
+    }
+    const start = startOf(Number(pid));
+    if (start !== undefined) return start === started;
   }
-  const start = startOf(Number(pid));
-  if (start !== undefined) return start === started;
-  return lockedAt > Date.now() - (await import("node:os")).uptime() * 1000;
+  // Without a start time, the pid may belong to another program by now.
+  return Date.now() - renewedAt < LOCK_LIFETIME_MS;
 }

@@ -108,6 +108,12 @@ export class MemoryFileSystem implements FileSystem {
     node.modifiedAt = node.changedAt = this.now();
   }
 
+  setMode(path: string, mode: number): void {
+    const node = this.existing(path);
+    node.mode = mode;
+    node.changedAt = this.now();
+  }
+
   rename(from: string, to: string): void {
     const node = this.existing(from);
     const replaced = this.find(to);

@@ -18,6 +18,8 @@ export interface Entry extends Attributes {
   readonly modifiedAt: number;
   /** When anything about it last changed. Unlike `modifiedAt`, no copy or archive can set it. */
   readonly changedAt: number;
+  /** When it was made, where the storage knows. */
+  readonly createdAt?: number | undefined;
   readonly writable: boolean;
   /** Whether it belongs to another user. */
   readonly foreign: boolean;
@@ -46,11 +48,15 @@ export interface FileSystem extends FileReader {
   /** Gives a file or link a second name, or else copies it with its attributes and `modifiedAt`. */
   duplicate(from: string, to: string): Awaitable<"linked" | "copied">;
   /**
-   * Writes over a file from its start, then cuts it to length, so that its other names see the change.
+   * Writes over a file from its start, then cuts it to length, so that it stays the same file.
    * If interrupted it may leave a mix of old and new, but only in whole blocks of 512 bytes.
    */
   overwrite(path: string, bytes: Uint8Array): Awaitable<void>;
-  /** Atomic, and replaces a file or link at `to`. */
+  /** A faster `overwrite`, for content that is in parts and whose first `unchanged` bytes the file already holds. */
+  overwriteParts?(path: string, parts: readonly Uint8Array[], unchanged: number): Awaitable<void>;
+  /** Without it, a patch that changes the mode of an existing file is refused. */
+  setMode?(path: string, mode: number): Awaitable<void>;
+  /** Atomic, and replaces a file or link at `to`. May fail with EXDEV if that is on another device. */
   rename(from: string, to: string): Awaitable<void>;
   remove(path: string): Awaitable<void>;
   /** Removes those of these files that exist, in any order. */
@@ -59,6 +65,6 @@ export interface FileSystem extends FileReader {
   makeFolder(path: string, mode?: number): Awaitable<void>;
   /** Fails with ENOTEMPTY unless it is empty. */
   removeFolder(path: string): Awaitable<void>;
-  /** Makes the bytes of these files, and the names in these folders, survive a power loss. */
+  /** Makes the bytes and modes of these files, and the names in these folders, survive a power loss. */
   flush(files: readonly string[], folders: readonly string[]): Awaitable<void>;
 }

@@ -14,6 +14,8 @@ export interface Plan {
   readonly unchanged: readonly Change[];
   /** Parents first. */
   readonly newFolders: readonly string[];
+  /** The modes of those new folders that do not get the default, such as a private folder that moves. */
+  readonly folderModes?: ReadonlyMap<string, number> | undefined;
   /** Children first. Only undo removes folders. */
   readonly removedFolders: readonly string[];
   readonly operations: readonly PlannedOperation[];
@@ -110,7 +112,7 @@ export const isPlainMove = (change: Change): boolean => movedFrom(change) !== un
 export const hasWork = (plan: Plan): boolean =>
   plan.changes.length + plan.newFolders.length + plan.removedFolders.length > 0;
 
-/** Other hard links must see the edit, so it cannot be swapped in by rename. */
+/** Whether other hard links of the file will see the edit. */
 export const isInPlace = (change: Change): boolean => change.shared && change.origin === change.path;
 
 export function sameContent(a: Content | undefined, b: Content | undefined): boolean {

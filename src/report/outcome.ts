@@ -1,4 +1,4 @@
-import type { BrokenReport } from "../commit/recover.js";
+import type { BrokenReport } from "../commit/rollback.js";
 import { shownPath } from "../fs/paths.js";
 import { type Change, movedFrom, type Plan, type PlannedOperation } from "../plan/plan.js";
 import type { Decision, Finding } from "../policy/policy.js";

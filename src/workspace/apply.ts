@@ -1,4 +1,5 @@
 // One-call forms, which open a workspace and use it once.
+
 import { Recovery } from "../commit/recover.js";
 import type { Edit } from "../convert/edit.js";
 import { type HistoryEntry, historyOf } from "../history/history.js";
@@ -45,14 +46,22 @@ export async function listHistory(options: WorkspaceOptions = {}): Promise<Histo
   return historyOf(fs).list(cwd);
 }
 
+export interface RecoverOptions extends WorkspaceOptions, Pick<ApplyOptions, "signal"> {
+  /** Also acts on journals that were copied or moved. A forged one could write any file in its folder. */
+  readonly trustCopies?: boolean | undefined;
+}
+
 /** Rolls back every interrupted patch in the workspace and its other roots. The notes say what was done. */
-export async function recover(options: WorkspaceOptions & Pick<ApplyOptions, "signal"> = {}): Promise<Outcome> {
+export async function recover(given: RecoverOptions = {}): Promise<Outcome> {
+  let notes: Outcome["notes"] = [];
   try {
+    const { trustCopies, ...options } = statedOptions(given, { ...APPLY_OPTIONS, trustCopies: "boolean" });
     const { fs, roots } = await locate(options);
     const recovery = new Recovery({ fs, signal: options.signal });
-    await recovery.recoverTree(roots);
-    return { status: "applied", ...EMPTY_OUTCOME, notes: recovery.notes };
+    notes = recovery.notes;
+    await recovery.recoverTree(roots, { trustCopies });
+    return { status: "applied", ...EMPTY_OUTCOME, notes };
   } catch (error) {
-    return outcomeOfError(error);
+    return { ...outcomeOfError(error), notes };
   }
 }

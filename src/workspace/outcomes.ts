@@ -1,5 +1,5 @@
 // A judged plan as others see it: outcomes for a model, and the approval request for a person.
-import { BrokenError } from "../commit/recover.js";
+import { BrokenError } from "../commit/rollback.js";
 import { shownPath } from "../fs/paths.js";
 import { planId } from "../plan/content.js";
 import type { Change, Plan } from "../plan/plan.js";

@@ -1,6 +1,6 @@
 // The one pipeline, in two halves: `propose` plans and judges, and the proposal's `commit` asks, writes and checks.
 import type { Checks } from "../check/checks.js";
-import { StaleError } from "../commit/commit.js";
+import { StaleError } from "../commit/recheck.js";
 import { planId } from "../plan/content.js";
 import { hasWork, type Plan } from "../plan/plan.js";
 import { approve } from "../policy/approval.js";

@@ -1,13 +1,11 @@
 import { dirname } from "node:path";
-import { commitUnder, requireFresh } from "../commit/commit.js";
-import { foldersToLock } from "../commit/journal.js";
+import { commitUnder } from "../commit/commit.js";
 import { type Lease, throwIfCancelled } from "../commit/lock.js";
-import { replacedFolder } from "../commit/recheck.js";
 import { Recovery } from "../commit/recover.js";
 import type { FileSystem } from "../fs/port.js";
 import type { Draft } from "../plan/planner.js";
 import type { Approved } from "../policy/approval.js";
-import { type Note, PatchError } from "../problem.js";
+import type { Note } from "../problem.js";
 import { progressTo } from "./context.js";
 import type { CallOptions } from "./options.js";
 
@@ -38,10 +36,9 @@ export class Writer {
 
   /** Writes a plan, or throws `StaleError`. The locks stay held, so that a writer who lost one race cannot lose the next. */
   async write(plan: Approved): Promise<Note[]> {
-    const folders = foldersToLock(plan);
-    if (!this.lease?.covers(folders)) {
+    if (!this.lease?.covers(plan)) {
       await this.unlock();
-      this.lease = await this.lock(folders);
+      this.lease = await this.recovery.lock(plan);
     }
     return commitUnder(this.lease, plan, progressTo(this.options.onProgress));
   }
@@ -61,19 +58,8 @@ export class Writer {
     if (await this.recovery.settle(folders, { repair })) return true;
     for (const { path, entry } of looked) {
       const now = entry && (await this.fs.stat(path));
-      if (entry?.kind === "file" && (now?.id !== entry.id || now.links !== entry.links)) return true;
+      if (entry?.kind === "file" && (now?.changedAt !== entry.changedAt || now.size !== entry.size)) return true;
     }
     return false;
-  }
-
-  private async lock(folders: readonly string[]): Promise<Lease> {
-    requireFresh(await replacedFolder(this.fs, folders));
-    try {
-      return await this.recovery.lock(folders);
-    } catch (error) {
-      // A recovery, or another writer's rollback, may have removed a folder that the plan counted on.
-      if (!(error instanceof PatchError)) requireFresh(await replacedFolder(this.fs, folders));
-      throw error;
-    }
   }
 }

@@ -32,11 +32,11 @@ const approvingAfter = (act) => ({
 });
 
 describe("a file that changes between plan and commit", () => {
-  test.each([0, 1])("is planned on again, if it changes during flush %i and nobody was asked", async (nth) => {
+  test("is planned on again, if it changes while the journal is flushed and nobody was asked", async () => {
     const cwd = workspace(TREE);
     let flushes = 0;
     const racing = intercepted(disk, (name) => {
-      if (name === "flush" && flushes++ === nth) fs.appendFileSync(join(cwd, "b"), "mine\n");
+      if (name === "flush" && flushes++ === 0) fs.appendFileSync(join(cwd, "b"), "mine\n");
     });
     expect((await applyPatch(PATCH, { cwd, fs: racing })).status).toBe("applied");
     expect(treeOf(cwd)).toEqual({ ...AFTER, b: "B\nmine\n" });
@@ -92,10 +92,10 @@ test("a link to a folder can make way for a folder with the same subfolders", as
 });
 
 describe("a rollback that fails", () => {
-  test("reports what is restored, what is not, and where the original is, and a later run finishes it", async () => {
+  test("reports what is restored and what is not, and a later run finishes it", async () => {
     const cwd = workspace(TREE);
-    const failing = intercepted(disk, (name, from, to) => {
-      if (name === "rename" && (to === join(cwd, "c") || from.endsWith(".1.old"))) throw ioError("EIO");
+    const failing = intercepted(disk, (name, path, bytes) => {
+      if (name === "overwrite" && (path === join(cwd, "c") || String(bytes) === "b\n")) throw ioError("EIO");
     });
     const { status, problems, rollback } = await applyPatch(PATCH, { cwd, fs: failing });
     expect([status, codes(problems)]).toEqual(["broken", ["rollback-failed"]]);
@@ -103,20 +103,19 @@ describe("a rollback that fails", () => {
       cause: "EIO: injected",
       restored: [join(cwd, "a")],
       kept: [],
-      notRestored: [{ path: join(cwd, "b"), reason: "EIO: injected", original: expect.any(String) }],
+      notRestored: [{ path: join(cwd, "b"), reason: "EIO: injected" }],
     });
-    expect(fs.readFileSync(rollback.notRestored[0].original, "utf8")).toBe("b\n");
     expect((await recover({ cwd, fs: failing })).status).toBe("broken");
     expect((await recover({ cwd })).status).toBe("applied");
     expect(treeOf(cwd)).toEqual(TREE);
   });
 
   test("exits with 5", () => {
-    const fault = `const fs = require("node:fs"), { renameSync } = fs;
-      let renames = 0;
-      fs.renameSync = (from, to) => {
-        if (from.includes(".patchgate") && ++renames > 1) throw Object.assign(new Error("EIO: injected"), { code: "EIO" });
-        renameSync(from, to);
+    const fault = `const fs = require("node:fs"), { openSync } = fs;
+      let edits = 0;
+      fs.openSync = (path, flags, mode) => {
+        if (flags === "r+" && ++edits > 1) throw Object.assign(new Error("EIO: injected"), { code: "EIO" });
+        return openSync(path, flags, mode);
       };`;
     const cwd = workspace({ ...TREE, "../fault.cjs": fault });
     const env = { ...process.env, NODE_OPTIONS: "--require ../fault.cjs" };
@@ -127,10 +126,10 @@ describe("a rollback that fails", () => {
     expect(treeOf(cwd)).toEqual({ ...TREE, "../fault.cjs": fault });
   });
 
-  test("because someone edited a swapped file does not claim that nothing changed", async () => {
+  test("because someone edited a patched file does not claim that nothing changed", async () => {
     const cwd = workspace(TREE);
-    const failing = intercepted(disk, (name, _, to) => {
-      if (name !== "rename" || to !== join(cwd, "c")) return;
+    const failing = intercepted(disk, (name, path) => {
+      if (name !== "overwrite" || path !== join(cwd, "c")) return;
       fs.appendFileSync(join(cwd, "a"), "mine\n");
       throw ioError("EIO");
     });
@@ -138,7 +137,11 @@ describe("a rollback that fails", () => {
     expect(status).toBe("broken");
     const [{ original }] = rollback.kept;
     expect(problems[0].evidence.join()).toContain(original);
-    expect(treeOf(cwd)).toEqual({ ...TREE, a: "A\nmine\n", [`.patchgate/${basename(original)}`]: "a\n" });
+    const saved = {
+      ".patchgate/.gitignore": "*\n",
+      [`.patchgate/${basename(original)}`]: { text: "a\n", mode: "600" },
+    };
+    expect(treeOf(cwd)).toEqual({ ...TREE, a: "A\nmine\n", ...saved });
   });
 });
 
@@ -159,10 +162,11 @@ describe("a file that is busy", () => {
 
   test("for good is given up on, and the rest rolled back", async () => {
     const storage = start.fork();
-    const busy = intercepted(storage, (name, _, to) => {
-      if (name === "rename" && to === "/b") throw ioError("EBUSY");
+    const busy = intercepted(storage, (name, path) => {
+      if (name === "overwrite" && path === "/b") throw ioError("EBUSY");
     });
-    expect(codes((await applyPatch(PATCH, { fs: busy, yes: true })).problems)).toEqual(["io"]);
+    const { problems } = await applyPatch(PATCH, { fs: busy, yes: true });
+    expect(problems).toMatchObject([{ code: "io", message: expect.stringContaining("/b is in use") }]);
     expect(storage.tree()).toEqual(start.tree());
   });
 });
@@ -226,8 +230,8 @@ test.skipIf(!hasOtherDevice)("a root on another device takes part in commit, rol
   const cwd = workspace(tree);
   const patch = envelope(move("run", join(root, "d/run")), move("link", join(root, "link")), update("z", "z", "Z"));
   const options = { cwd, policy: { roots: [root] }, history: true };
-  const failing = intercepted(disk, (name, _, to) => {
-    if (name === "rename" && to === join(cwd, "z")) throw ioError("EIO");
+  const failing = intercepted(disk, (name, path) => {
+    if (name === "overwrite" && path === join(cwd, "z")) throw ioError("EIO");
   });
   expect((await applyPatch(patch, { ...options, fs: failing })).status).toBe("refused");
   expect([treeOf(cwd), treeOf(root, root)]).toEqual([tree, {}]);
@@ -259,7 +263,7 @@ test.each([
 
 test.each([
   ["flush", "refused", TREE],
-  ["rename", "applied", AFTER],
+  ["overwrite", "applied", AFTER],
 ])("a signal that arrives at the first %s ends as %s", async (call, status, tree) => {
   const [cwd, signal] = [workspace(TREE), { aborted: false }];
   const watched = intercepted(disk, (name) => {

@@ -26,7 +26,11 @@ const section = fc.oneof(
 );
 const scenario = fc.record({
   sections: fc.array(section, { minLength: 2, maxLength: 8 }),
-  traits: fc.record({ ignoresCase: fc.boolean(), lacksHardLinks: fc.boolean() }),
+  traits: fc.record({
+    ignoresCase: fc.boolean(),
+    lacksHardLinks: fc.boolean(),
+    mount: fc.constantFrom(undefined, "/ws/d"),
+  }),
   stays: fc.boolean(),
   coinSeed: fc.nat(),
 });

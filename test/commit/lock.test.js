@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
-import { beginHolding, endHolding } from "../../src/fs/holder.js";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { beginHolding, endHolding, isRunning } from "../../src/fs/holder.js";
 import { applyPatch, disk, MemoryFileSystem } from "../../src/index.js";
 import { coin, intercepted } from "../support/power-loss.js";
 import { add, CLI, cli, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
@@ -39,23 +39,12 @@ test("a rival that steps back and announces itself again keeps its lock", async 
   const rival = await beginHolding();
   const lock = `/.patchgate/${rival}.lock`;
   const storage = new MemoryFileSystem({ [lock]: "" });
-  const signal = { aborted: false };
-  // The rival is listed but never there when looked at, until this run has cleared up after it.
+  // The rival is listed, then gone when looked at, then back.
   let looks = 0;
-  const stat = (path) => {
-    if (path !== lock || ++looks > 2) {
-      signal.aborted = looks > 3;
-      return storage.stat(path);
-    }
-    return undefined;
-  };
-  const outcome = await applyPatch(envelope(add("a", "a")), {
-    fs: { ...intercepted(storage, () => {}), stat },
-    signal,
-  });
+  const stat = (path) => (path === lock && ++looks === 1 ? undefined : storage.stat(path));
+  await applyPatch(envelope(add("a", "a")), { fs: { ...intercepted(storage, () => {}), stat } });
   endHolding(rival);
-  expect(outcome.problems).toMatchObject([{ code: "cancelled" }]);
-  expect(storage.snapshot()).toEqual({ [lock]: "" });
+  expect(storage.snapshot()).toEqual({ [lock]: "", "/a": "a\n" });
 });
 
 const NOBODY = { uid: 65534, gid: 65534 };
@@ -84,7 +73,20 @@ describe.skipIf(!canRun)("as a user other than root", () => {
     expect(treeOf(cwd)).toEqual({ a: "a\n", moved: tree.fixed });
   });
 
-  test.each([update("d/b", "b", "B"), add("d/e/n", "n"), remove("d/b")])("a read-only folder refuses %j", (section) => {
+  test.each([
+    ["d", [update("d/e/b", "b", "B"), update("d/f/c", "c", "C")]],
+    ["d/e", [update("d/e/b", "b", "B")]],
+    [".", [update("a/a", "a", "A"), update("d/e/b", "b", "B")]],
+  ])("files are edited though the folder %s is read-only", (folder, sections) => {
+    const cwd = ownedWorkspace({ "a/a": "a\n", "d/e/b": "b\n", "d/f/c": "c\n" });
+    fs.chmodSync(join(cwd, folder), 0o555);
+    expect(run(cwd, ...sections)).toMatchObject({ status: 0, stderr: "" });
+    fs.chmodSync(join(cwd, folder), 0o755);
+    expect(Object.keys(treeOf(cwd)).sort()).toEqual(["a/a", "d/e/b", "d/f/c"]);
+    expect(treeOf(cwd)["d/e/b"]).toBe("B\n");
+  });
+
+  test.each([add("d/e/n", "n"), remove("d/b")])("a read-only folder refuses %j", (section) => {
     const tree = { a: "a\n", "d/b": "b\n" };
     const cwd = ownedWorkspace(tree);
     fs.chmodSync(join(cwd, "d"), 0o555);
@@ -118,11 +120,11 @@ describe.skipIf(!isRoot || !canRun)("with two users in one folder", () => {
     expect(treeOf(cwd)).toEqual({ "x/a": file, "y/b": file });
   });
 
-  test("one does not plan on what the other has half swapped", async () => {
+  test("one does not plan on what the other has half written", async () => {
     const cwd = sharedWorkspace(pair(2, "old"));
     let second;
     const pausing = intercepted(disk, async (name) => {
-      if (name !== "rename" || second) return;
+      if (name !== "overwrite" || second) return;
       second = runAs(65534, cwd, writer(1));
       await new Promise((resolve) => setTimeout(resolve, 500));
     });
@@ -135,7 +137,7 @@ describe.skipIf(!isRoot || !canRun)("with two users in one folder", () => {
     const cwd = sharedWorkspace({ a: "1\n2\n" });
     let second;
     const pausing = intercepted(disk, async (name) => {
-      if (name !== "rename") return;
+      if (name !== "overwrite") return;
       fs.chmodSync(join(cwd, ".patchgate"), 0o700);
       second = runAs(65534, cwd, envelope(update("a", "2", "two")));
       await new Promise((resolve) => setTimeout(resolve, 500));
@@ -155,17 +157,48 @@ describe.skipIf(!isRoot || !canRun)("with two users in one folder", () => {
     expect(treeOf(cwd)).toEqual(left);
   });
 
-  test("root's edit keeps the owner", async () => {
+  test("an edit keeps another user's ownership", async () => {
     const cwd = sharedWorkspace({ a: "a\n" });
-    await applyPatch(envelope(update("a", "a", "A")), { cwd });
-    expect(fs.statSync(join(cwd, "a"))).toMatchObject(NOBODY);
+    await runAs(65533, cwd, envelope(update("a", "a", "A")));
+    expect([fs.statSync(join(cwd, "a")), treeOf(cwd).a.text]).toMatchObject([NOBODY, "A\n"]);
   });
 
-  test("a group that cannot be kept does not pass its rights to another", async () => {
-    const cwd = sharedWorkspace({ a: "a\n" });
+  test("where a deleted file's group cannot be restored, its rights do not pass to another", async () => {
+    const cwd = sharedWorkspace({ a: "a\n", "../state": { dir: true } });
     fs.chownSync(join(cwd, "a"), 65534, 0);
+    fs.chownSync(join(cwd, "../state"), 65534, 0);
     fs.chmodSync(join(cwd, "a"), 0o640);
-    await runAs(65534, cwd, envelope(update("a", "a", "A")));
-    expect(treeOf(cwd)).toEqual({ a: { text: "A\n", mode: "600" } });
+    const options = { ...NOBODY, env: { ...process.env, XDG_STATE_HOME: join(cwd, "../state") } };
+    cli(cwd, [], envelope(remove("a")), options);
+    cli(cwd, ["undo"], "", options);
+    expect(treeOf(cwd).a).toEqual({ text: "a\n", mode: "600" });
   });
+});
+
+test("writers whose work folders are at different depths exclude each other", async () => {
+  const [storage, flip] = [new MemoryFileSystem(pair(12, "old")), coin(4)];
+  const slow = intercepted(storage, async () => {
+    while (flip()) await new Promise(setImmediate);
+  });
+  const alone = (n) => ["x/a", "y/b"].map((path) => envelope(update(path, `old ${n}`, `new ${n}`)));
+  const patches = numbers(12).flatMap((n) => (n % 3 ? alone(n) : writer(n)));
+  const outcomes = await Promise.all(patches.map((patch) => applyPatch(patch, { fs: slow })));
+  expect(outcomes.flatMap(({ problems }) => problems)).toEqual([]);
+  expect(storage.snapshot()).toEqual({ "/x/a": lines(12, "new"), "/y/b": lines(12, "new") });
+});
+
+test("a lock that cannot be traced to its process counts only while it is renewed", async () => {
+  vi.useFakeTimers({ toFake: ["Date", "setInterval", "clearInterval"] });
+  onTestFinished(() => vi.useRealTimers());
+  const storage = new MemoryFileSystem({ "/a": "a\n" });
+  const believed = [];
+  const stalling = intercepted(storage, async (name, path) => {
+    if (name !== "overwrite" || path !== "/a") return;
+    const lock = `/.patchgate/${storage.list("/.patchgate").find((it) => it.endsWith(".lock"))}`;
+    const { changedAt } = storage.stat(lock);
+    await vi.advanceTimersByTimeAsync(45_000);
+    for (const time of [changedAt, storage.stat(lock).changedAt]) believed.push(await isRunning("other-1-0-a-a", time));
+  });
+  await applyPatch(envelope(update("a", "a", "A")), { fs: stalling });
+  expect(believed).toEqual([false, true]);
 });

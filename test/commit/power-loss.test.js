@@ -9,6 +9,7 @@ const TREE = {
   "/ws/run": { content: "run\n", mode: 0o755 },
   "/ws/sub/b": "b\n",
   "/ws/link": { symlink: "sub/b" },
+  "/root/r": "r\n",
   "/ws/long": LONG,
   "/ws/sub/twin": { hardlink: "/ws/long" },
 };
@@ -26,6 +27,13 @@ const PLANS = {
   "an edit through a link, and a moved link": { sections: [update("link", "b", "B"), move("link", "other")] },
   "a hard-linked file that grows": { sections: [update("long", "first", "x".repeat(700)), update("a", "a", "A")] },
   "a hard-linked file that shrinks": { sections: [update("long", "first", "1")] },
+  "a file that is moved and edited": {
+    sections: [`${move("run", "sub/run")}@@\n-run\n+${"y".repeat(600)}\n`, update("a", "a", "A")],
+  },
+  "a hard-linked file that is moved and edited": { sections: [`${move("long", "other")}@@\n-first\n+1\n`] },
+  "a Delete and an Add of one path": { sections: [remove("run"), add("run", "again")] },
+  "a folder on another device": { sections: MIXED, traits: { mount: "/ws/sub" } },
+  "a second root": { sections: [update("a", "a", "A"), move("run", "/root/run"), add("/root/n", "n")] },
   "storage without hard links": {
     sections: [update("a", "a", "A"), move("run", "r"), move("link", "l")],
     traits: { lacksHardLinks: true },
@@ -47,7 +55,7 @@ describe.each(Object.entries(PLANS))("%s", (name, { sections, traits, policy }) 
   /** Applies the patch in a session whose storage is then whichever one `undo` is given. */
   async function undo(fs) {
     let current = start.fork();
-    const storage = intercepted(new Proxy({}, { get: (_, call) => current[call].bind(current) }), () => {});
+    const storage = intercepted(new Proxy({}, { get: (_, call) => current[call]?.bind?.(current) }), () => {});
     const session = createSession({ ...options, fs: storage, tracksReads: false });
     await session.apply(envelope(...sections));
     current = fs;
@@ -83,10 +91,19 @@ describe.each(Object.entries(PLANS))("%s", (name, { sections, traits, policy }) 
   });
 });
 
+describe("a journal that is too large for a checksum", () => {
+  const start = new PowerLossFileSystem({ ...TREE, "/ws/a": `a\n${"filler\n".repeat(20_000)}` });
+
+  test("recovers to all or nothing from a crash at every step", async () => {
+    const apply = (fs) => applyPatch(envelope(...MIXED), { cwd: "/ws", fs });
+    expect(await checkCrashes(start, apply)).toBeGreaterThan(20);
+  });
+});
+
 describe("the checks themselves", () => {
   const start = new PowerLossFileSystem(TREE);
 
-  test.each([0, 1, 2, 3])("notice a commit that leaves out flush %i", async (skipped) => {
+  test.each([0, 1, 2])("notice a commit that leaves out flush %i", async (skipped) => {
     const careless = (fs) => {
       let flushes = 0;
       const flush = (files, folders) => (flushes++ === skipped ? undefined : fs.flush(files, folders));

@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { applyPatch, disk, recover } from "../../src/index.js";
 import { intercepted, ioError } from "../support/power-loss.js";
-import { add, cli, envelope, PROJECT, remove, treeOf, update, workspace } from "../support/workspace.js";
+import { add, cli, envelope, move, PROJECT, remove, treeOf, update, workspace } from "../support/workspace.js";
 
 const TREE = { "one/a": "a\n", "two/b": "b\n", "two/gone": "gone\n", z: "z\n" };
 const PATCH = envelope(
@@ -24,19 +24,21 @@ const workFile = (folder, ending) =>
     fs.readdirSync(join(folder, ".patchgate")).find((name) => name.endsWith(ending)),
   );
 
-/** A workspace in which the storage died for good just before the last file, z, was swapped. */
-async function crashed(tree = TREE, patch = PATCH) {
+/** A workspace in which the storage died for good just before the last file, z, was written. */
+async function crashed(tree = TREE, patch = PATCH, options = {}) {
   const cwd = workspace(tree);
   let dead = false;
-  const dying = intercepted(disk, (name, _, to) => {
-    dead ||= name === "rename" && to === join(cwd, "z");
+  const dying = intercepted(disk, (name, path) => {
+    dead ||= name === "overwrite" && path === join(cwd, "z");
     if (dead) throw ioError("EIO");
   });
-  expect((await applyPatch(patch, { cwd, fs: dying, yes: true })).status).toBe("broken");
+  expect((await applyPatch(patch, { cwd, fs: dying, yes: true, ...options })).status).toBe("broken");
+  // Other processes would take this one for the holder.
+  fs.rmSync(workFile(cwd, "lock"));
   return cwd;
 }
 
-/** Seals a journal as version 1 does, which only someone who can run code as its owner is able to. */
+/** Seals a journal, which only someone who can run code as its owner is able to. */
 function seal(journal) {
   const { ino, ctimeMs, size } = fs.statSync(journal);
   fs.writeFileSync(journal.replace(/journal$/, `${ino}-${Math.round(ctimeMs * 1000)}-${size}.seal`), "");
@@ -45,7 +47,10 @@ function seal(journal) {
 function forge(home, change) {
   const journal = workFile(home, "journal");
   fs.rmSync(workFile(home, "seal"));
-  fs.writeFileSync(journal, JSON.stringify(change(JSON.parse(read(journal)))));
+  fs.writeFileSync(
+    journal,
+    read(journal).replace(/.*/, (header) => JSON.stringify(change(JSON.parse(header)))),
+  );
   seal(journal);
 }
 
@@ -54,8 +59,9 @@ describe("after a crash", () => {
     const cwd = workspace(TREE);
     const script = `
       import { applyPatch, disk } from ${JSON.stringify(pathToFileURL(join(PROJECT, "dist/lib/index.js")))};
-      const rename = (from, to) => (to.endsWith("/z") ? process.kill(process.pid, "SIGKILL") : disk.rename(from, to));
-      await applyPatch(process.argv[1], { cwd: process.cwd(), fs: { ...disk, rename } });`;
+      const overwriteParts = (path, ...rest) =>
+        path.endsWith("z") ? process.kill(process.pid, "SIGKILL") : disk.overwriteParts(path, ...rest);
+      await applyPatch(process.argv[1], { cwd: process.cwd(), fs: { ...disk, overwriteParts } });`;
     expect(spawnSync(process.execPath, ["--input-type=module", "-e", script, PATCH], { cwd }).signal).toBe("SIGKILL");
     expect(read(cwd, "one/a")).toBe("A\n");
     expect(cli(cwd, ["recover"]).stdout).toContain("rolled back");
@@ -70,7 +76,7 @@ describe("after a crash", () => {
     expect(treeOf(cwd)).toEqual({ ...TREE, [join(from, "next")]: "n\n" });
   });
 
-  test("the same patch, which no longer fits the half-swapped files, applies", async () => {
+  test("the same patch, which no longer fits the half-written files, applies", async () => {
     const cwd = await crashed();
     expect((await applyPatch(PATCH, { cwd })).status).toBe("applied");
     expect(treeOf(cwd)).toEqual({ "one/a": "A\n", "two/b": "B\n", "new/c": "c\n", z: "Z\n" });
@@ -94,20 +100,52 @@ describe("after a crash", () => {
     fs.writeFileSync(join(cwd, path), "mine\n");
     const { notes } = await recover({ cwd });
     const files = Object.entries(treeOf(cwd));
-    const isSaved = ([name]) => name.includes(".patchgate/original-");
-    expect(Object.fromEntries(files.filter((file) => !isSaved(file)))).toEqual({ ...TREE, [path]: "mine\n" });
-    const swapped = path !== "z";
-    expect(codes(notes)).toEqual(swapped ? ["recovered", "edit-kept"] : ["recovered"]);
-    expect(files.filter(isSaved).map(([, text]) => text)).toEqual(swapped && TREE[path] ? [TREE[path]] : []);
+    const isUsers = ([name]) => !name.startsWith(".patchgate/");
+    expect(Object.fromEntries(files.filter(isUsers))).toEqual({ ...TREE, [path]: "mine\n" });
+    expect(codes(notes)).toEqual(["recovered", "edit-kept"]);
+    const originals = files.filter(([name]) => name.startsWith(".patchgate/original-"));
+    expect(originals.map(([, { text }]) => text)).toEqual(TREE[path] ? [TREE[path]] : []);
+  });
+
+  test("a moved file that was edited since stays, and its original comes back", async () => {
+    const cwd = await crashed({ a: "a\n", z: "z\n" }, envelope(move("a", "b"), update("z", "z", "Z")));
+    fs.appendFileSync(join(cwd, "b"), "mine\n");
+    await recover({ cwd });
+    expect(treeOf(cwd)).toEqual({ a: "a\n", b: "a\nmine\n", z: "z\n" });
+  });
+
+  test("a mode that was set since stays", async () => {
+    const cwd = await crashed();
+    fs.chmodSync(join(cwd, "one/a"), 0o700);
+    await recover({ cwd });
+    expect(treeOf(cwd)).toEqual({ ...TREE, "one/a": { text: "a\n", mode: "700" } });
+  });
+
+  test.each([
+    ["inode numbers, as on exFAT after a reboot", (entry) => ({ ...entry, id: `7${entry.id}`, createdAt: 0 })],
+    ["change times, as after `chmod -R`", (entry) => ({ ...entry, changedAt: entry.changedAt + 5 })],
+  ])("a journal is still the real one with other %s", async (_, change) => {
+    const cwd = await crashed();
+    const stat = (path) => disk.stat(path) && change(disk.stat(path));
+    expect(codes((await recover({ cwd, fs: { ...disk, stat } })).notes)).toEqual(["recovered"]);
+    expect(treeOf(cwd)).toEqual(TREE);
+  });
+
+  test("a run in a second root finds the journal in the first", async () => {
+    const tree = { z: "z\n", "../root/b": "b\n" };
+    const patch = envelope(update("../root/b", "b", "B"), update("z", "z", "Z"));
+    const cwd = await crashed(tree, patch, { policy: { roots: ["../root"] } });
+    expect(codes((await recover({ cwd: join(cwd, "../root") })).notes)).toEqual(["recovered"]);
+    expect(treeOf(cwd)).toEqual(tree);
   });
 
   test.each(["x=2\ny=1\nend\nmore\n", "x=2\ny=2\nend\nmo"])(
-    "an edit to a hard-linked file survives though each byte is from before or after: %j",
+    "an edit survives though each byte is from before or after: %j",
     async (edit) => {
       const sections = [update("h", "x=1", "x=2"), update("h", "y=1", "y=2"), update("h", "end", "end\n+more")];
-      const tree = { h: "x=1\ny=1\nend\n", twin: { hardlink: "h" }, z: "z\n" };
+      const tree = { h: "x=1\ny=1\nend\n", z: "z\n" };
       const cwd = await crashed(tree, envelope(...sections, update("z", "z", "Z")));
-      fs.writeFileSync(join(cwd, "twin"), edit);
+      fs.writeFileSync(join(cwd, "h"), edit);
       expect(codes((await recover({ cwd })).notes)).toContain("edit-kept");
       expect(read(cwd, "h")).toBe(edit);
     },
@@ -121,13 +159,13 @@ describe("after a crash", () => {
     expect(treeOf(renamed)).toEqual(TREE);
   });
 
-  test("a folder that was renamed keeps its originals, and is named", async () => {
+  test("the originals of a folder that was renamed are saved, and named", async () => {
     const cwd = await crashed();
     fs.renameSync(join(cwd, "two"), join(cwd, "three"));
     const { notes } = await recover({ cwd });
-    expect(codes(notes)).toEqual(["recovered", "edit-kept", "foreign-journal"]);
+    expect(codes(notes)).toEqual(["recovered", "edit-kept", "edit-kept"]);
     expect(read(cwd, "one/a")).toBe("a\n");
-    expect(read(workFile(join(cwd, "three"), ".2.old"))).toBe("gone\n");
+    expect([read(workFile(cwd, "-b")), read(workFile(cwd, "-gone"))]).toEqual(["b\n", "gone\n"]);
   });
 
   test("a folder that became a link is not followed", async () => {
@@ -140,7 +178,7 @@ describe("after a crash", () => {
 
   test("one transaction that cannot be recovered does not stop the others", async () => {
     const [stuck, cwd] = [await crashed(), workspace()];
-    forge(join(stuck, "one"), (journal) => ({ ...journal, version: 2 }));
+    forge(stuck, (journal) => ({ ...journal, version: 3 }));
     fs.renameSync(await crashed(), join(cwd, "a"));
     fs.renameSync(stuck, join(cwd, "b"));
     fs.renameSync(await crashed(), join(cwd, "c"));
@@ -152,7 +190,8 @@ describe("after a crash", () => {
 describe("a journal is not acted on", () => {
   async function expectIgnored(cwd) {
     const left = treeOf(cwd);
-    expect(new Set(codes((await recover({ cwd })).notes))).toEqual(new Set(["foreign-journal"]));
+    const { status, notes } = await recover({ cwd });
+    expect([status, codes(notes)]).toEqual(["broken", ["foreign-journal"]]);
     expect((await applyPatch(envelope(add("next", "n")), { cwd })).status).toBe("applied");
     const visible = (tree) => Object.entries(tree).filter(([path]) => !path.endsWith(".lock"));
     expect(visible(treeOf(cwd)).sort()).toEqual(visible({ ...left, next: "n\n" }).sort());
@@ -162,32 +201,35 @@ describe("a journal is not acted on", () => {
     const cwd = workspace();
     fs.cpSync(await crashed(), cwd, { recursive: true, preserveTimestamps: true });
     await expectIgnored(cwd);
+    expect([cli(cwd, ["recover"]).status, cli(cwd, ["recover", "--trust-copies"]).status]).toEqual([5, 0]);
+    expect(treeOf(cwd)).toEqual({ ...TREE, next: "n\n" });
   });
 
   test("if it was edited", async () => {
     const cwd = await crashed();
-    fs.appendFileSync(workFile(join(cwd, "one"), "journal"), " ");
+    fs.appendFileSync(workFile(cwd, "journal"), " ");
     await expectIgnored(cwd);
   });
 
-  test.each([
-    ["has a step outside its folder", (it) => ({ ...it, steps: [{ ...it.steps[0], path: "../../outside" }] })],
-    ["is malformed", () => ({ version: 1, steps: 5 })],
-  ])("if it %s, even when sealed", async (_, change) => {
-    const cwd = await crashed({ ...TREE, "../outside": "A\n" });
-    forge(join(cwd, "one"), change);
+  test("if it is malformed, even when sealed", async () => {
+    const cwd = await crashed();
+    forge(cwd, () => ({ version: 2, steps: 5 }));
     await expectIgnored(cwd);
   });
 
   test("in folders where its transaction left nothing, even when sealed", async () => {
     const outside = { "../out/file": "c\n", "../out/empty": { dir: true } };
     const cwd = await crashed({ ...TREE, ...outside });
-    forge(join(cwd, "one"), (journal) => ({
+    forge(cwd, (journal) => ({
       ...journal,
-      folders: [...journal.folders, "../../out"],
-      newFolders: [...journal.newFolders, "../../out/empty"],
-      removedFolders: [{ path: "../../out/made", mode: 0o777 }],
-      steps: [...journal.steps, { ...journal.steps[3], folder: "../../out", path: "../../out/file" }],
+      folders: [...journal.folders, "../out"],
+      newFolders: [...journal.newFolders, "../out/empty"],
+      removedFolders: [{ path: "../out/made", mode: 0o777 }],
+      steps: [
+        ...journal.steps,
+        { number: 8, to: { ...journal.steps[2].to, path: "../out/file" } },
+        { number: 9, from: { ...journal.steps[0].from, path: "../out/planted" } },
+      ],
     }));
     await recover({ cwd });
     expect(treeOf(cwd)).toEqual({ ...TREE, ...outside });
@@ -205,14 +247,15 @@ describe("a journal is not acted on", () => {
     const litter = { ".patchgate/elsewhere-1-1-a-a.0.new/file": "x\n" };
     const cwd = workspace(litter);
     expect((await applyPatch(envelope(add("a", "a")), { cwd })).status).toBe("applied");
-    expect(treeOf(cwd)).toEqual({ ...litter, a: "a\n" });
+    expect(treeOf(cwd)).toMatchObject({ ...litter, a: "a\n" });
   });
 });
 
-test("a stored journal of version 1 still rolls back", async () => {
+test.each([1, 2])("a stored journal of version %i rolls back", async (version) => {
   const cwd = workspace();
-  fs.cpSync(join(PROJECT, "test/fixtures/journal-v1"), cwd, { recursive: true });
-  for (const folder of [cwd, join(cwd, "sub")]) fs.renameSync(join(folder, "work"), join(folder, ".patchgate"));
+  fs.cpSync(join(PROJECT, `test/fixtures/journal-v${version}`), cwd, { recursive: true });
+  for (const folder of [cwd, join(cwd, "sub")].filter((it) => fs.existsSync(join(it, "work"))))
+    fs.renameSync(join(folder, "work"), join(folder, ".patchgate"));
   seal(workFile(cwd, "journal"));
   expect(codes((await recover({ cwd: join(cwd, "sub") })).notes)).toEqual(["recovered"]);
   expect(Object.keys(treeOf(cwd)).sort()).toEqual(["a", "shared", "sub/gone", "z"]);

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { applyPatch, disk, MemoryFileSystem } from "../../src/index.js";
 import { ioError } from "../support/power-loss.js";
@@ -12,7 +13,7 @@ const withoutHardLinks = () =>
     throw ioError("EPERM");
   });
 
-test.each([true, false])("no staged copy of a private file is ever open to others (hard links: %s)", async (links) => {
+test.each([true, false])("no copy of a private file is ever open to others (hard links: %s)", async (links) => {
   const secret = { text: "secret\n", mode: "600" };
   const cwd = workspace({ a: secret, b: secret, c: secret, d: secret, twin: { hardlink: "d" } });
   if (!links) withoutHardLinks();
@@ -39,6 +40,31 @@ test("without hard links, a duplicate is a copy with the same bytes, mode and ti
     expect(disk.duplicate(join(cwd, name), join(cwd, `${name}2`))).toBe("copied");
   expect(treeOf(cwd)).toMatchObject({ file2: file, empty2: "", link2: { symlink: "file" } });
   expect(disk.stat(join(cwd, "file2"))).toMatchObject({ modifiedAt: 1_000_000, links: 1 });
+});
+
+test("a file written in parts holds them, from any offset and at any size", () => {
+  const path = join(workspace(), "f");
+  const size = fc.oneof(fc.nat(20), fc.nat(400_000), fc.constant(256 * 1024));
+  fc.assert(
+    fc.property(size, size, fc.array(size, { maxLength: 5 }), (kept, dropped, sizes) => {
+      const parts = [kept, ...sizes].map((length, at) => Buffer.alloc(length, `part ${at}, `));
+      fs.writeFileSync(path, Buffer.concat([parts[0], Buffer.alloc(dropped, "old")]));
+      disk.overwriteParts(path, parts, kept);
+      expect(fs.readFileSync(path).equals(Buffer.concat(parts))).toBe(true);
+    }),
+  );
+});
+
+test("a file that cannot grow keeps every old byte", () => {
+  const path = join(workspace({ f: "old\n" }), "f");
+  const { writeSync } = fs;
+  vi.spyOn(fs, "writeSync").mockImplementation((fd, bytes, offset, length, position) => {
+    if (position + length <= 7) return writeSync(fd, bytes, offset, length, position);
+    if (position < 7) return writeSync(fd, bytes, offset, 7 - position, position);
+    throw ioError("ENOSPC");
+  });
+  expect(() => disk.overwrite(path, Buffer.from("new and longer\n"))).toThrow("ENOSPC");
+  expect(fs.readFileSync(path, "utf8")).toBe("old\n");
 });
 
 describe.each([

@@ -122,7 +122,7 @@ test("events follow a commit, never a rollback, and a listener that throws harms
 
   const { rename } = options.fs;
   options.fs.rename = function (from, to) {
-    if (to === `${CWD}/e`) throw Object.assign(new Error("EIO"), { code: "EIO" });
+    if (to === `${CWD}/d`) throw Object.assign(new Error("EIO"), { code: "EIO" });
     rename.call(this, from, to);
   };
   expect((await session.apply(patch)).status).toBe("refused");

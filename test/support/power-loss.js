@@ -8,6 +8,7 @@ const WRITES = [
   "createLink",
   "duplicate",
   "overwrite",
+  "setMode",
   "rename",
   "remove",
   "discard",
@@ -42,6 +43,7 @@ export class PowerLossFileSystem extends MemoryFileSystem {
   #changes = [];
   /** For each file with unflushed bytes, the flushed ones. */
   #flushedBytes = new Map();
+  #flushedModes = new Map();
   #traits;
 
   constructor(entries, traits = {}) {
@@ -65,7 +67,8 @@ export class PowerLossFileSystem extends MemoryFileSystem {
   }
 
   duplicate(from, to) {
-    if (!this.#traits.lacksHardLinks) return this.#logged([to], () => super.duplicate(from, to));
+    if (!this.#traits.lacksHardLinks && !this.#crossesDevices(from, to))
+      return this.#logged([to], () => super.duplicate(from, to));
     const entry = this.stat(from);
     if (entry?.kind === "link") this.createLink(to, this.readLink(from));
     else this.create(to, [this.read(from)], entry);
@@ -79,7 +82,14 @@ export class PowerLossFileSystem extends MemoryFileSystem {
     super.overwrite(path, bytes);
   }
 
+  setMode(path, mode) {
+    const node = this.find(path);
+    if (!this.#flushedModes.has(node)) this.#flushedModes.set(node, node.mode);
+    super.setMode(path, mode);
+  }
+
   rename(from, to) {
+    if (this.#crossesDevices(from, to)) throw ioError("EXDEV");
     this.#logged([from, to], () => super.rename(from, to));
   }
 
@@ -97,7 +107,7 @@ export class PowerLossFileSystem extends MemoryFileSystem {
 
   flush(files, folders) {
     super.flush(files, folders);
-    for (const path of files) this.#flushedBytes.delete(this.find(path));
+    for (const path of files) for (const map of [this.#flushedBytes, this.#flushedModes]) map.delete(this.find(path));
     const flushed = folders.map((path) => this.find(path));
     const settle = (change) => {
       if (change.durable) return;
@@ -125,6 +135,7 @@ export class PowerLossFileSystem extends MemoryFileSystem {
     }
     copy.#changes = [...changes.values()];
     copy.#flushedBytes = new Map([...this.#flushedBytes].map(([node, bytes]) => [twin(node), bytes]));
+    copy.#flushedModes = new Map([...this.#flushedModes].map(([node, mode]) => [twin(node), mode]));
     for (const [node, other] of twins)
       other.children = new Map([...node.children].map(([name, child]) => [name, twin(child)]));
     return Object.assign(copy, { nodeCount: this.nodeCount, clock: this.clock });
@@ -142,6 +153,8 @@ export class PowerLossFileSystem extends MemoryFileSystem {
       }
     }
     for (const [node, flushed] of copy.#flushedBytes) node.bytes = torn(flushed, node.bytes, keeps);
+    for (const [node, flushed] of copy.#flushedModes) if (!keeps()) node.mode = flushed;
+    copy.#flushedModes.clear();
     copy.#changes = [];
     copy.#flushedBytes.clear();
     const nodes = [...copy.#walk()].map(([, node]) => node);
@@ -161,6 +174,11 @@ export class PowerLossFileSystem extends MemoryFileSystem {
       yield [join(path, name), node];
       yield* this.#walk(join(path, name), node);
     }
+  }
+
+  #crossesDevices(from, to) {
+    const { mount } = this.#traits;
+    return mount !== undefined && from.startsWith(`${mount}/`) !== to.startsWith(`${mount}/`);
   }
 
   #logged(paths, act) {
@@ -215,8 +233,11 @@ export function failingAt(fs, nth, { code = "EIO", stays = false, only = CALLS }
   const faulty = intercepted(fs, (name, path, bytes, attributes) => {
     if (!only.includes(name) || ++calls < nth || (calls > nth && !stays)) return;
     faulty.failed = true;
-    if (calls === nth && name === "create")
-      fs.create(path, [Buffer.concat(bytes, Buffer.concat(bytes).length >> 1)], attributes);
+    if (calls === nth && name === "create" && !fs.stat(path)) {
+      // Only a process that goes on can clear up after a cut within a sector.
+      const half = Buffer.concat(bytes).length >> 1;
+      fs.create(path, [Buffer.concat(bytes, stays && only === CALLS ? half - (half % SECTOR) : half)], attributes);
+    }
     if (calls === nth && name === "overwrite")
       fs.overwrite(
         path,

@@ -85,6 +85,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
   program
     .command("recover")
     .description("roll back interrupted patches in the workspace")
+    .option("--trust-copies", "also those whose journal was copied or moved here")
     .action(action(recoverCommand));
   addConvertCommands(program, action);
   addAgentCommands(program, action);
@@ -128,7 +129,7 @@ async function historyCommand(flags: Flags): Promise<number> {
   return 0;
 }
 
-function recoverCommand(flags: Flags): Promise<number> {
+function recoverCommand(flags: Flags & { readonly trustCopies?: boolean }): Promise<number> {
   if (flags.dryRun) throw new PatchError({ code: "bad-option", message: "recover has no dry run" });
-  return runCommand(flags, recover);
+  return runCommand(flags, (options) => recover({ ...options, trustCopies: flags.trustCopies }));
 }

@@ -1,0 +1,109 @@
+import { dirname } from "node:path";
+import { isInside } from "../fs/paths.js";
+import type { FileSystem } from "../fs/port.js";
+import type { Change, Content, Plan } from "../plan/plan.js";
+import { PatchError } from "../problem.js";
+import { workFile } from "./work-folder.js";
+
+/** All that is needed to make a change or to take it back. A journal is this value, stored. */
+export interface Transaction {
+  readonly id: string;
+  /** The folders with a work folder. The first is the home. */
+  readonly folders: readonly string[];
+  /** Parents first. */
+  readonly newFolders: readonly string[];
+  /** Children first. */
+  readonly removedFolders: readonly { readonly path: string; readonly mode: number }[];
+  readonly steps: readonly Step[];
+}
+
+/**
+ * What becomes of one file. An Add has only `to`, and a Delete only `from`. An edit has both, with one path.
+ * A move has two paths, and may change bytes and mode as well.
+ */
+export interface Step {
+  /** The N in the name of its work file. */
+  readonly number: number;
+  readonly from?: Side | undefined;
+  readonly to?: Side | undefined;
+}
+
+export interface Side {
+  readonly path: string;
+  readonly content: Content;
+}
+
+export const staysInPlace = ({ from, to }: Step): boolean => from?.path === to?.path;
+
+export const modeOf = (content: Content): number | undefined =>
+  content.kind === "link" ? undefined : content.attributes?.mode;
+
+export const changesMode = ({ from, to }: Step): boolean =>
+  from !== undefined && to !== undefined && (modeOf(to.content) ?? modeOf(from.content)) !== modeOf(from.content);
+
+export const changesBytes = ({ from, to }: Step): boolean =>
+  from?.content.kind === "file" && to?.content.kind === "file" && !to.content.holds(from.content.bytes);
+
+export const folderAbove = ({ folders }: Pick<Transaction, "folders">, path: string): string | undefined =>
+  folders.find((folder) => folder !== path && isInside(folder, path));
+
+/** Where the file at `path` waits once step `number` has taken its name away. */
+export const parkedFile = (transaction: Transaction, number: number, path: string): string =>
+  workFile(folderAbove(transaction, path) as string, transaction.id, `${number}.old`);
+
+/** The folders in which a transaction adds or removes a name. */
+export function renamingFolders({ steps, newFolders, removedFolders }: Transaction): Set<string> {
+  const folders = new Set([...newFolders, ...removedFolders.map(({ path }) => path)].map(dirname));
+  for (const step of steps) {
+    if (!staysInPlace(step)) for (const side of [step.from, step.to]) if (side) folders.add(dirname(side.path));
+  }
+  return folders;
+}
+
+export async function transactionFor(
+  fs: FileSystem,
+  plan: Plan,
+  { id, folders }: Pick<Transaction, "id" | "folders">,
+): Promise<Transaction> {
+  const removedFolders = [];
+  for (const path of plan.removedFolders) removedFolders.push({ path, mode: (await fs.stat(path))?.mode ?? 0o755 });
+  return { id, folders, newFolders: plan.newFolders, removedFolders, steps: await stepsFor(fs, plan.changes) };
+}
+
+/** Pairs each result with the file that becomes it. */
+async function stepsFor(fs: FileSystem, changes: readonly Change[]): Promise<Step[]> {
+  const unpaired = new Map<string | undefined, Change>();
+  for (const change of changes) if (change.before) unpaired.set(change.path, change);
+  const origins = new Set(changes.map((change) => change.origin));
+  const steps: Step[] = [];
+  for (const change of changes) {
+    const { path, origin, after } = change;
+    if (!after) continue;
+    const to = { path, content: after };
+    const source = unpaired.get(origin ?? (origins.has(path) ? undefined : path));
+    const step = { number: steps.length, from: source?.before && { path: source.path, content: source.before }, to };
+    if (source && (await keepsTheFile(fs, step, source, origin === undefined))) {
+      unpaired.delete(source.path);
+      steps.push(step);
+    } else steps.push({ number: steps.length, to });
+  }
+  for (const { path, before } of unpaired.values()) {
+    if (before) steps.push({ number: steps.length, from: { path, content: before } });
+  }
+  return steps;
+}
+
+/** Whether the file itself can become the result. If not, it is deleted and a new one is made. */
+async function keepsTheFile(fs: FileSystem, step: Step, source: Change, readded: boolean): Promise<boolean> {
+  const { path, before, shared } = source;
+  const after = step.to?.content;
+  // A Delete and an Add of one path are how models often rewrite a file, so that counts as an edit where it can.
+  if (readded) return before?.kind === "file" && after?.kind === "file" && !shared && !!(await fs.stat(path))?.writable;
+  if (before?.kind !== after?.kind) {
+    if (!shared || !staysInPlace(step)) return false;
+    const message = `${path} has other hard links, and is too large to keep a copy of while it is written in place`;
+    throw new PatchError({ code: "too-large", path, message, help: "delete it, then add it" });
+  }
+  // Policy asks before an edit reaches a file's other names, but not before a move.
+  return !shared || staysInPlace(step) || before?.kind === "large" || !(changesBytes(step) || changesMode(step));
+}
