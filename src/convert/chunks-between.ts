@@ -3,12 +3,12 @@ import { resultDespiteMatch } from "../place/retries.js";
 import { Search } from "../place/search.js";
 import { targetOf } from "../place/target.js";
 import { updateBytes } from "../place/update.js";
-import { attempt, PatchError } from "../problem.js";
+import { attempt } from "../problem.js";
 import { BOM } from "../text/encoding.js";
 import { diffLineLists, type Replacement } from "../text/line-diff.js";
 import { type Ending, Lines, wholeLines } from "../text/lines.js";
 import { chunkLine, sharedEnding } from "./chunk-lines.js";
-import { type FileText, isAsciiText, matchedBytes } from "./file-text.js";
+import { type FileText, isAsciiText, matchedBytes, unknownEncoding } from "./file-text.js";
 
 /** A chunk that this much context on each side leaves ambiguous gets a line number instead of more. */
 const MOST_CONTEXT_TO_PLACE = 12;
@@ -53,15 +53,6 @@ export function chunksBetween(file: FileText, after: string, { pinned }: { pinne
 function requireAscii(path: string, old: readonly string[], replacements: readonly Replacement[]): void {
   if (replacements.every(({ start, end, added }) => old.slice(start, end).concat(added).every(isAsciiText))) return;
   throw unknownEncoding(path);
-}
-
-export function unknownEncoding(path: string): PatchError {
-  return new PatchError({
-    code: "encoding",
-    path,
-    message: `${path} is not UTF-8, and the change touches text that is not ASCII`,
-    help: "name the file's encoding (such as windows-1252), or change only ASCII lines",
-  });
 }
 
 class ChunkWriter {

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { PatchError } from "../problem.js";
 import { BOM, type Codec, codecOf, decodeExactly } from "../text/encoding.js";
 
 /** A file as text that loses none of its bytes. */
@@ -23,3 +24,12 @@ export function matchedBytes({ encoding }: FileText, text: string): Buffer {
 }
 
 export const isAsciiText = (text: string): boolean => !/\P{ASCII}/u.test(text);
+
+export function unknownEncoding(path: string): PatchError {
+  return new PatchError({
+    code: "encoding",
+    path,
+    message: `${path} is not UTF-8, and the change touches text that is not ASCII`,
+    help: "name the file's encoding (such as windows-1252), or change only ASCII lines",
+  });
+}

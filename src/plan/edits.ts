@@ -1,35 +1,57 @@
+// Plans edits. They know their own offsets, so they splice the planner's open files without going through chunks.
+import { isAscii } from "node:buffer";
+import { dirname } from "node:path";
 import { checkEdits } from "../convert/check-edits.js";
-import type { Edit } from "../convert/edit.js";
-import { parseBlocks } from "../convert/search-replace.js";
-import type { FileReader } from "../fs/port.js";
+import type { Edit, InsertEdit, LinesEdit, StrReplaceEdit, WriteEdit } from "../convert/edit.js";
+import { isAsciiText, unknownEncoding } from "../convert/file-text.js";
+import { type Block, chunkOf, parseBlocks } from "../convert/search-replace.js";
+import { append, editLines, linesOfEdit, oldLinesOf, replaceText } from "../convert/text-edits.js";
+import { shownPath } from "../fs/paths.js";
 import { pastLimit } from "../limits.js";
-import type { Patch } from "../patch/patch.js";
-import { attempt, PatchError, succeed } from "../problem.js";
-import { Builder, inWordsOfEdits, type Step } from "./edit-builder.js";
-import type { Change } from "./plan.js";
-import { type Draft, draftPatch, type PlanContext } from "./planner.js";
+import type { AddFile, DeleteFile } from "../patch/patch.js";
+import type { Landing } from "../place/update.js";
+import { attempt, failureOf, PatchError, type Problem } from "../problem.js";
+import { countLines, lineSplices } from "../text/line-splices.js";
+import type { Splices } from "../text/splice.js";
+import type { Excerpt } from "../text/working-text.js";
+import { updateNotes } from "./notes.js";
+import { type OpenFile, phrasesOf } from "./open-file.js";
+import type { Slot } from "./overlay.js";
+import type { PlannedOperation } from "./plan.js";
+import { type Draft, type PlanContext, Planner } from "./planner.js";
 
-/** Builds the patch for these edits from the files as they are now, and drafts it against the same bytes. */
-export async function draftEdits(edits: unknown, outer: PlanContext): Promise<Draft & { readonly patch: Patch }> {
-  const steps = stepsOf(checkEdits(edits, outer.limits));
-  if (steps.length > outer.limits.operations)
-    throw new PatchError(pastLimit("the list of edits", "operations", outer.limits));
+type Step = Exclude<Edit, { kind: "search_replace" }> | Block;
+
+/** What the edits came to, in order. All that follow each other on one file are one update. */
+export type EditOperation =
+  | AddFile
+  | DeleteFile
+  | { readonly kind: "update"; readonly path: string; readonly file: OpenFile | undefined; readonly chunks: Landing[] };
+
+export async function draftEdits(
+  edits: unknown,
+  context: PlanContext,
+): Promise<Draft & { readonly operations: readonly EditOperation[] }> {
+  const steps = stepsOf(checkEdits(edits, context.limits));
+  if (steps.length > context.limits.operations)
+    throw new PatchError(pastLimit("the list of edits", "operations", context.limits));
   if (steps.length === 0) throw new PatchError({ code: "empty-patch", message: "the list of edits is empty" });
-  const reader = snapshotOf(outer.fs);
-  const builder = new Builder(outer, reader);
-  for (const { step, label } of steps) await builder.take(step, label);
-  const patch = builder.finish();
 
-  const draft = patch.operations.length > 0 ? await draftPatch(patch, outer, reader) : undefined;
-  const looked = [...builder.overlay.opened];
-  if (draft?.result.ok && builder.problems.length === 0) {
-    const plan = draft.result.value;
-    const changes = plan.changes.map((it): Change => (builder.byNumber.has(it.path) ? { ...it, byNumber: true } : it));
-    return { result: succeed({ ...plan, changes }), looked, patch };
+  const planner = new Planner(context, {
+    howToCreate: "check the path, or create the file",
+    phrasesFor: (path) => steps.flatMap(({ step }) => (step.path === path ? phrasesOfStep(step) : [])),
+  });
+  const editor = new EditPlanner(planner, context);
+  for (const [index, { step, label }] of steps.entries()) {
+    await planner.attempt([step.path], () => editor.run(step), label);
+    context.progress("plan", index + 1, steps.length);
   }
-  const planned = draft?.result.ok === false ? draft.result.problems : [];
-  const problems = [...builder.problems, ...planned.map(inWordsOfEdits)];
-  return { result: { ok: false, problems }, looked, patch };
+  const { operations } = editor;
+  const planned = operations.map(
+    ({ kind, path, ...rest }): PlannedOperation =>
+      "chunks" in rest ? { kind, path, chunks: rest.chunks } : { kind, path },
+  );
+  return { ...planner.finish(planned), operations };
 }
 
 function stepsOf(edits: readonly Edit[]): { step: Step; label: string }[] {
@@ -42,14 +64,152 @@ function stepsOf(edits: readonly Edit[]): { step: Step; label: string }[] {
   });
 }
 
-/** Answers each question once, so that another writer cannot come between building a patch and planning it. */
-function snapshotOf(fs: FileReader): FileReader {
-  function once<T>(ask: (path: string) => T): (path: string) => T {
-    const answers = new Map<string, T>();
-    return (path) => {
-      if (!answers.has(path)) answers.set(path, ask.call(fs, path));
-      return answers.get(path) as T;
-    };
+function phrasesOfStep(step: Step): string[] {
+  if (step.kind === "block") return phrasesOf([chunkOf(step)]).flat();
+  return step.kind === "str_replace" ? oldLinesOf(step) : [];
+}
+
+class EditPlanner {
+  readonly operations: EditOperation[] = [];
+  private readonly landings = new Map<OpenFile, Landing[]>();
+
+  constructor(
+    private readonly planner: Planner,
+    private readonly context: PlanContext,
+  ) {}
+
+  async run(step: Step): Promise<void> {
+    const { path } = step;
+    switch (step.kind) {
+      case "remove":
+        return this.take({ kind: "delete", path });
+      case "create":
+      case "overwrite":
+      case "append":
+        return this.write(step);
+      case "block": {
+        if (step.search.some((line) => line.trim() !== "")) return this.placeBlock(step);
+        // An empty SEARCH creates the file, or adds whole lines to its end.
+        const content = step.replace.map((line) => `${line}\n`).join("");
+        return this.write({ kind: "append", path, content }, { onNewLine: true });
+      }
+      default:
+        return this.rewrite(step);
+    }
   }
-  return { stat: once(fs.stat), read: once(fs.read), readLink: once(fs.readLink), list: once(fs.list) };
+
+  private open(slot: Slot, path: string): OpenFile | undefined {
+    const file = this.planner.edit(slot, path);
+    if (!file) this.operations.push({ kind: "update", path, file, chunks: [] });
+    return file;
+  }
+
+  private async take(operation: AddFile | DeleteFile): Promise<void> {
+    await this.planner.run(operation);
+    this.operations.push(operation);
+  }
+
+  private async write({ kind, path, content, ifExists, createParents }: WriteEdit, how = {}): Promise<void> {
+    const { planner } = this;
+    const slot = await planner.open(path, "write");
+    const whenThere = slot.current && (ifExists ?? (kind === "create" ? "error" : kind));
+    if (whenThere === "error") {
+      const help = 'edit it instead, or set ifExists to "overwrite" or "append"';
+      throw new PatchError({ code: "file-exists", message: `${path} already exists`, help });
+    }
+    if (whenThere === "append") {
+      const file = this.open(slot, path);
+      if (!file) return;
+      const excerpt = file.text.end();
+      return this.splice(file, excerpt, append(excerpt, content, how), [content]);
+    }
+    if (createParents === false && (await planner.overlay.makeParents(slot)).length > 0) {
+      const message = `the folder ${shownPath(this.context.cwd, dirname(slot.path))} does not exist`;
+      throw new PatchError({ code: "file-not-found", message, help: "check the path, or set createParents" });
+    }
+    return this.take({ kind: "add", path, content });
+  }
+
+  private async rewrite(edit: InsertEdit | LinesEdit | StrReplaceEdit): Promise<void> {
+    const { path } = edit;
+    const slot = await this.planner.existing(path, "write");
+    const file = this.open(slot, path);
+    if (edit.kind !== "str_replace") slot.byNumber = true;
+    if (!file) return;
+    try {
+      if (edit.kind === "str_replace") this.replace(file, edit, slot);
+      else {
+        const { first, last } = linesOfEdit(edit);
+        const excerpt = file.text.lines({ first: first - 1, last });
+        this.splice(file, excerpt, editLines(excerpt, edit), "content" in edit ? [edit.content] : []);
+      }
+    } catch (error) {
+      if (slot.quotable || !(error instanceof PatchError)) throw error;
+      const help = "this path needs approval, so nothing of its content is shown; read the file, and give whole lines";
+      throw new PatchError({ code: "chunk-not-found", message: `the edit cannot be placed in ${path}`, help });
+    }
+  }
+
+  private replace(file: OpenFile, edit: StrReplaceEdit, slot: Slot): void {
+    const { limits } = this.context;
+    const spelled = [edit.oldText, edit.newText];
+    if (!spelled.every(isAsciiText) && !file.hasKnownEncoding) throw unknownEncoding(edit.path);
+    const options = {
+      // Whether part of a line is there would let a model spell out a secret, one character at a time.
+      wholeLinesOnly: !slot.quotable,
+      requireFits(growth: number) {
+        if (file.text.size + growth > limits.fileBytes)
+          throw new PatchError(pastLimit(`the new ${edit.path}`, "fileBytes", limits));
+      },
+    };
+    const lines = oldLinesOf(edit);
+    const near = file.text.around([lines], lines.length);
+    const replaced = attempt(() => replaceText(near, edit, options));
+    if (!replaced.ok && near.isWhole) throw new PatchError(replaced.problems);
+    // A refusal names lines, and says what else the file holds, so it comes from the whole file.
+    const excerpt = replaced.ok ? near : file.text.whole();
+    this.splice(file, excerpt, replaced.ok ? replaced.value : replaceText(excerpt, edit, options), []);
+  }
+
+  /** A block is whole lines that a model copied, like a chunk, so it gets the matcher's tolerance and hints. */
+  private async placeBlock(block: Block): Promise<void> {
+    const operation = { kind: "update", path: block.path, chunks: [chunkOf(block)] } as const;
+    const slot = await this.planner.existing(block.path, "write");
+    const file = this.open(slot, block.path);
+    if (!file) return;
+    try {
+      const landings = this.planner.update(slot, operation);
+      this.planner.notes.push(...updateNotes(operation, landings));
+      for (const landing of landings) this.record(file, landing);
+    } catch (error) {
+      throw new PatchError(failureOf(error).problems.map(inWordsOfBlocks));
+    }
+  }
+
+  /** `spelled` is the text that the edit brings. */
+  private splice(file: OpenFile, excerpt: Excerpt, splices: Splices, spelled: readonly string[]): void {
+    const { bytes } = excerpt;
+    // In Shift JIS the second byte of a character can be a "\", so even an ASCII match may split one.
+    const touchesOnlyAscii = () =>
+      lineSplices(bytes, splices).list.every((it) => isAscii(bytes.subarray(it.start, it.end)) && isAscii(it.bytes));
+    if (!file.hasKnownEncoding && !(spelled.every(isAsciiText) && touchesOnlyAscii())) throw unknownEncoding(file.path);
+    file.text.change(excerpt, splices);
+    const line =
+      excerpt.line + Math.max(1, countLines(bytes.subarray(0, (splices.list[0]?.start ?? bytes.length) + 1)));
+    this.record(file, { chunk: 1, line, tolerance: "exact", reordered: false, reindented: false });
+  }
+
+  private record(file: OpenFile, landing: Landing): void {
+    const chunks = this.landings.get(file) ?? [];
+    if (chunks.length === 0) this.operations.push({ kind: "update", path: file.path, file, chunks });
+    chunks.push({ ...landing, chunk: chunks.length + 1 });
+    this.landings.set(file, chunks);
+  }
+}
+
+/** The matcher advises the author of an envelope, and a block has no "@@". */
+function inWordsOfBlocks(problem: Problem): Problem {
+  const message = problem.message.replace(/^chunk 1 /, "the SEARCH text ");
+  const ambiguous = problem.code === "chunk-ambiguous" || problem.code === "needs-context";
+  return ambiguous ? { ...problem, message, help: "add lines that only one place has" } : { ...problem, message };
 }

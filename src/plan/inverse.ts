@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { foldedName, shownPath } from "../fs/paths.js";
 import type { Attributes } from "../fs/port.js";
 import { failureOf, PatchError, type Problem, succeed } from "../problem.js";
-import { invertSplices, type Splice, spliceBetween, splicedParts } from "../text/splice.js";
+import { type Splice, Splices } from "../text/splice.js";
 import { fingerprint } from "./content.js";
 import { Overlay, type Slot, type Version } from "./overlay.js";
 import { type Change, FileContent, movedFrom, type Plan, type PlannedOperation } from "./plan.js";
@@ -36,36 +36,28 @@ const NONE = fingerprint(undefined);
 
 /** Undefined when the plan drops a file that was too large to read. */
 export function invert(plan: Plan): Inverse | undefined {
-  const heirs = new Map(plan.changes.map((change) => [change.origin, change]));
+  const successors = new Map(plan.changes.map((change) => [change.origin, change]));
   const paths: InversePath[] = [];
   for (const change of plan.changes) {
-    const restore = restoreOf(change, heirs.get(change.path));
+    const restore = restoreOf(change, successors.get(change.path));
     if (change.before && !restore) return undefined;
     paths.push({ path: change.path, left: fingerprint(change.after), restore });
   }
   return { paths, newFolders: plan.newFolders };
 }
 
-function restoreOf({ before }: Change, heir: Change | undefined): Restore | undefined {
+function restoreOf({ before }: Change, successor: Change | undefined): Restore | undefined {
   if (before?.kind !== "file") {
     return before?.kind === "large"
-      ? heir?.after === before
-        ? { kind: "file", base: heir.path, splices: [] }
+      ? successor?.after === before
+        ? { kind: "file", base: successor.path, splices: [] }
         : undefined
       : before;
   }
-  if (heir?.after?.kind !== "file") {
+  if (successor?.after?.kind !== "file") {
     return { kind: "file", splices: [{ start: 0, end: 0, bytes: before.bytes }], attributes: before.attributes };
   }
-  const splices = heir.splices
-    ? invertSplices(before.bytes, heir.splices)
-    : [spliceBetween(heir.after.bytes, before.bytes)];
-  // Copied, so that keeping them does not keep the whole file.
-  return {
-    kind: "file",
-    base: heir.path,
-    splices: splices.map((splice) => ({ ...splice, bytes: Buffer.from(splice.bytes) })),
-  };
+  return { kind: "file", base: successor.path, splices: successor.splices.invert(before.bytes).detached().list };
 }
 
 /** Plans the way back, unless a file has changed since. */
@@ -124,11 +116,12 @@ export async function draftInverse(inverse: Inverse, context: PlanContext): Prom
 }
 
 function restored(restore: Restore, base: Slot | undefined): Version {
-  if (restore.kind === "link") return { content: restore };
-  const { splices, attributes } = restore;
-  const content = base?.original ?? new FileContent([], attributes);
-  if (content.kind !== "file" || splices.length === 0) return { content, origin: base, splices };
-  return { content: new FileContent(splicedParts(content.bytes, splices), content.attributes), origin: base, splices };
+  if (restore.kind === "link") return { content: restore, splices: Splices.NONE };
+  const splices = new Splices(restore.splices);
+  const left = base?.original ?? new FileContent([], restore.attributes);
+  const edited = left.kind === "file" && !splices.isEmpty;
+  const content = edited ? new FileContent(splices.apply(left.bytes), left.attributes) : left;
+  return { content, origin: base, splices: base ? splices : Splices.NONE };
 }
 
 function operationFor(cwd: string, change: Change): PlannedOperation[] {

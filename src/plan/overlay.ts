@@ -3,7 +3,7 @@ import { childOf, foldedName, type Lookup, resolvePath, shownPath } from "../fs/
 import type { Entry, FileReader, FileSystem } from "../fs/port.js";
 import type { Limits } from "../limits.js";
 import { PatchError } from "../problem.js";
-import type { Splice } from "../text/splice.js";
+import { Splices } from "../text/splice.js";
 import { readContent } from "./content.js";
 import { type Change, type Content, type Fate, type Plan, sameContent } from "./plan.js";
 
@@ -22,8 +22,8 @@ export interface OverlayContext {
 export interface Version {
   readonly content: Content;
   readonly origin?: Slot | undefined;
-  /** From the origin's bytes on disk to these, where known. */
-  readonly splices?: readonly Splice[] | undefined;
+  /** From the origin's bytes on disk to these. Empty without an origin. */
+  readonly splices: Splices;
 }
 
 /** One canonical path: what the disk has there, and what the operations so far have left. */
@@ -38,6 +38,7 @@ export interface Slot {
   original?: Content | undefined;
   current?: Version | undefined;
   overwritten?: boolean;
+  byNumber?: boolean;
 }
 
 const isShared = ({ entry }: Slot): boolean => entry?.kind === "file" && entry.links > 1;
@@ -56,10 +57,10 @@ export class Overlay {
 
   readonly cwd: string;
 
-  constructor(
-    private readonly context: OverlayContext,
-    private readonly reader: FileReader = context.fs,
-  ) {
+  private readonly reader: FileReader;
+
+  constructor(private readonly context: OverlayContext) {
+    this.reader = context.fs;
     this.cwd = context.cwd;
   }
 
@@ -162,7 +163,8 @@ export class Overlay {
       (same && fate === "kept" ? unchanged : changes).push({
         ...change,
         origin: current?.origin?.path,
-        splices: current?.splices,
+        splices: current?.splices ?? Splices.NONE,
+        byNumber: slot.byNumber === true,
       });
     }
     const paths = (slots: Slot[]) => slots.map((slot) => slot.path);
@@ -229,6 +231,6 @@ export class Overlay {
 
   private fill(slot: Slot, content: Content | undefined): void {
     slot.original = content;
-    slot.current = content && { content, origin: slot, splices: [] };
+    slot.current = content && { content, origin: slot, splices: Splices.NONE };
   }
 }

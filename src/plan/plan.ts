@@ -1,7 +1,7 @@
 import type { Attributes, FileSystem } from "../fs/port.js";
 import type { Landing } from "../place/update.js";
 import type { Note } from "../problem.js";
-import type { Splice } from "../text/splice.js";
+import type { Splices } from "../text/splice.js";
 
 /** What a patch would do, as bytes before and after for each canonical path. Nothing later changes or recomputes it. */
 export interface Plan {
@@ -93,21 +93,21 @@ export interface Change {
   readonly fate: Fate | undefined;
   /** The path whose `before` became this `after`: this one for an edit, another for a move. */
   readonly origin: string | undefined;
-  /** From the origin's bytes to these, where known. Empty for a plain move. */
-  readonly splices: readonly Splice[] | undefined;
+  /** From the origin's bytes to these. Empty without an origin. */
+  readonly splices: Splices;
   /** Whether the file here has other hard links. */
   readonly shared: boolean;
   /** Whether a model may see `before`. */
   readonly quotable: boolean;
   /** True where an edit was placed by line number alone, so that no context vouches for it. */
-  readonly byNumber?: true;
+  readonly byNumber: boolean;
 }
 
 export const movedFrom = (change: Change): string | undefined =>
   change.origin === change.path ? undefined : change.origin;
 
 /** Whether the file only moved, so that no byte of it need be written. */
-export const isPlainMove = (change: Change): boolean => movedFrom(change) !== undefined && change.splices?.length === 0;
+export const isPlainMove = (change: Change): boolean => movedFrom(change) !== undefined && change.splices.isEmpty;
 
 export const hasWork = (plan: Plan): boolean =>
   plan.changes.length + plan.newFolders.length + plan.removedFolders.length > 0;

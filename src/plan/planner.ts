@@ -1,15 +1,16 @@
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { foldedName, shownPath } from "../fs/paths.js";
-import type { FileReader } from "../fs/port.js";
 import { pastLimit } from "../limits.js";
 import type { AddFile, Operation, Patch, UpdateFile } from "../patch/patch.js";
-import { type Landing, updateBytes } from "../place/update.js";
-import { fail, failureOf, type Note, PatchError, type Problem, type Result, succeed } from "../problem.js";
+import type { Landing } from "../place/update.js";
+import { attempt, fail, failureOf, type Note, PatchError, type Problem, type Result, succeed } from "../problem.js";
 import { type Codec, encodeExactly } from "../text/encoding.js";
+import { Splices } from "../text/splice.js";
 import { oneOf } from "../text/words.js";
 import { type Purpose, throughHardLinks } from "./hard-links.js";
 import { NearNames } from "./near-names.js";
 import { updateNotes } from "./notes.js";
+import { OpenFile, phrasesOf } from "./open-file.js";
 import { Overlay, type OverlayContext, type Slot, type Version } from "./overlay.js";
 import { type Content, FileContent, type Plan, type PlannedOperation } from "./plan.js";
 import { checkSpelling } from "./spelling.js";
@@ -31,54 +32,83 @@ export interface Draft {
 }
 
 /** Runs a patch's operations in order on an overlay, and reports every one that does not fit. */
-export async function draftPatch(patch: Patch, context: PlanContext, reader: FileReader = context.fs): Promise<Draft> {
-  const { operations } = patch;
-  if (operations.length > context.limits.operations) {
+export async function draftPatch({ operations }: Patch, context: PlanContext): Promise<Draft> {
+  if (operations.length > context.limits.operations)
     return { result: fail(pastLimit("the patch", "operations", context.limits)), looked: [] };
-  }
-  const planner = new Planner(context, reader);
-  const planned: PlannedOperation[] = [];
-  const problems: Problem[] = [];
   if (operations.length === 0) {
-    problems.push({
-      code: "empty-patch",
-      message: "the patch has no operations",
-      help: "add an Add, Update or Delete section",
-    });
+    const help = "add an Add, Update or Delete section";
+    return { result: fail({ code: "empty-patch", message: "the patch has no operations", help }), looked: [] };
   }
-  /** What a failed operation would have left is unknown, so later ones on its paths would only add noise. */
-  const spoiled = new Set<string>();
+  const planner = new Planner(context, {
+    howToCreate: 'to create it, use "*** Add File:"',
+    phrasesFor: (path) =>
+      operations.flatMap((it) => (it.kind === "update" && it.path === path ? phrasesOf(it.chunks).flat() : [])),
+  });
+  const planned: PlannedOperation[] = [];
   for (const [index, operation] of operations.entries()) {
-    const paths =
-      operation.kind === "update" && operation.moveTo ? [operation.path, operation.moveTo] : [operation.path];
-    try {
-      if (!paths.some((path) => spoiled.has(path))) planned.push(await planner.run(operation));
-    } catch (error) {
-      for (const problem of failureOf(error).problems) problems.push({ path: operation.path, ...problem });
-      for (const path of paths) spoiled.add(path);
-    }
+    await planner.attempt(pathsOf(operation), async () => planned.push(await planner.run(operation)));
     context.progress("plan", index + 1, operations.length);
   }
-  const { overlay, notes } = planner;
-  const result =
-    problems.length > 0 ? { ok: false as const, problems } : succeed(overlay.toPlan({ operations: planned, notes }));
-  return { result, looked: [...overlay.opened] };
+  return planner.finish(planned);
 }
+
+const pathsOf = (operation: Operation): [string, ...string[]] =>
+  operation.kind === "update" && operation.moveTo ? [operation.path, operation.moveTo] : [operation.path];
 
 const isSameText = (a: Content, b: Content): boolean => a.kind === "file" && b.kind === "file" && a.holds(b.bytes);
 
-class Planner {
+const mayQuote = (slot: Slot): boolean => [slot, slot.current?.origin ?? slot].every(({ quotable }) => quotable);
+
+const SOME_CHANGE = new Splices([{ start: 0, end: 0, bytes: Buffer.from("\n") }]);
+
+/** What differs between planning a patch and planning edits. */
+interface Input {
+  /** The advice for a file that is not there. */
+  readonly howToCreate: string;
+  /** The lines that the input looks for in a file, so that one pass can find them all. */
+  phrasesFor(path: string): string[];
+}
+
+/** The rules for paths and files that patches and edits share. Call `attempt` for each step, and then `finish`. */
+export class Planner {
   readonly overlay: Overlay;
   readonly notes: Note[] = [];
+  private readonly problems: Problem[] = [];
+  /** What a failed step would have left is unknown, so later ones on its paths would only add noise. */
+  private readonly spoiled = new Set<string>();
+  /** The overlay learns of their changes when they are closed. */
+  private readonly openFiles = new Map<Slot, OpenFile>();
   private readonly nearNames: NearNames;
   private readonly respelled = new Set<string>();
 
   constructor(
     private readonly context: PlanContext,
-    reader: FileReader,
+    private readonly input: Input,
   ) {
-    this.overlay = new Overlay(context, reader);
+    this.overlay = new Overlay(context);
     this.nearNames = new NearNames(context.fs, context.cwd);
+  }
+
+  /** Runs one step on these paths, and keeps its problems for `finish`. */
+  async attempt(paths: readonly [string, ...string[]], step: () => Promise<unknown>, label?: string): Promise<void> {
+    try {
+      if (!paths.some((path) => this.spoiled.has(path))) await step();
+    } catch (error) {
+      for (const { message, ...problem } of failureOf(error).problems)
+        this.problems.push({ path: paths[0], ...problem, message: label ? `${label}: ${message}` : message });
+      for (const path of paths) this.spoiled.add(path);
+    }
+  }
+
+  finish(operations: readonly PlannedOperation[]): Draft {
+    const { overlay, notes, problems } = this;
+    for (const slot of this.openFiles.keys()) {
+      const closed = attempt(() => this.close(slot));
+      if (!closed.ok) problems.push(...closed.problems);
+    }
+    const looked = [...overlay.opened];
+    if (problems.length > 0) return { result: { ok: false, problems }, looked };
+    return { result: succeed(overlay.toPlan({ operations, notes })), looked };
   }
 
   async run(operation: Operation): Promise<PlannedOperation> {
@@ -90,15 +120,51 @@ class Planner {
     if (operation.chunks.length === 0 && moveTo === undefined) {
       throw new PatchError({ code: "empty-patch", message: `the Update of ${path} has no chunks and no Move` });
     }
-    const chunks = operation.chunks.length > 0 ? await this.update(operation) : [];
+    let chunks: readonly Landing[] = [];
+    if (operation.chunks.length > 0) {
+      chunks = this.update(await this.existing(path, moveTo === undefined ? "write" : "edit and move"), operation);
+      this.notes.push(...updateNotes(operation, chunks));
+    }
     if (moveTo === undefined) return { kind, path, chunks };
     await this.move(path, moveTo);
     return { kind, path, moveTo, chunks };
   }
 
+  update(slot: Slot, { path, chunks }: UpdateFile): readonly Landing[] {
+    return this.edit(slot, path)?.update(chunks, { path, strict: this.context.strict, mayQuote: mayQuote(slot) }) ?? [];
+  }
+
+  /**
+   * The text of a file that exists. It stays open for the next section or edit.
+   * Undefined for a guarded file in a blind draft: the change is then taken to fit, and to leave other unread content.
+   */
+  edit(slot: Slot, path: string): OpenFile | undefined {
+    const open = this.openFiles.get(slot);
+    if (open) return open;
+    const { limits, codec, blind } = this.context;
+    const version = slot.current as Version;
+    this.requireWritable(slot, path);
+    if (blind && !mayQuote(slot) && version.content.kind === "large") {
+      const content = { ...version.content, size: version.content.size + 1 };
+      this.overlay.set(slot, { content, origin: version.origin, splices: SOME_CHANGE });
+      return undefined;
+    }
+    if (version.content.kind !== "file") throw new PatchError(pastLimit(path, "fileBytes", limits));
+    const file = new OpenFile(path, version, version.content, codec, () => this.input.phrasesFor(path));
+    this.openFiles.set(slot, file);
+    return file;
+  }
+
+  private close(slot: Slot): void {
+    const file = this.openFiles.get(slot);
+    this.openFiles.delete(slot);
+    if (file) this.overlay.set(slot, file.close());
+  }
+
   private async add({ path, content }: AddFile): Promise<void> {
     const { codec } = this.context;
     const slot = await this.open(path, "write");
+    this.close(slot);
     const bytes = codec ? encodeExactly(content, codec, path) : Buffer.from(content);
     const replaced = slot.current;
     if (replaced?.content.kind === "file" && replaced.content.holds(bytes)) return;
@@ -108,31 +174,13 @@ class Planner {
     // A rewrite keeps the mode, so that a script stays executable and a secret stays private.
     const previous = replaced?.content ?? slot.original;
     const attributes = previous?.kind === "link" ? undefined : previous?.attributes;
-    this.overlay.set(slot, { content: new FileContent([bytes], attributes), origin: replaced?.origin });
-  }
-
-  private async update(operation: UpdateFile): Promise<readonly Landing[]> {
-    const { path, chunks, moveTo } = operation;
-    const { limits, strict, codec } = this.context;
-    const slot = await this.existing(path, moveTo === undefined ? "write" : "edit and move");
-    const { content, origin, splices: earlier } = slot.current as Version;
-    const mayQuote = [slot, origin ?? slot].every((it) => it.quotable);
-    this.requireWritable(slot, path);
-    if (this.context.blind && !mayQuote && content.kind === "large") {
-      // The chunks are taken to fit, and to leave some other unread content.
-      this.overlay.set(slot, { content: { ...content, size: content.size + 1 }, origin });
-      return [];
-    }
-    if (content.kind !== "file") throw new PatchError(pastLimit(path, "fileBytes", limits));
-
-    const { parts, splices, landings } = updateBytes(content.bytes, chunks, { path, strict, codec, mayQuote });
-    this.overlay.set(slot, {
-      content: new FileContent(parts, content.attributes),
-      origin,
-      splices: earlier?.length === 0 ? splices : undefined,
-    });
-    this.notes.push(...updateNotes(operation, landings));
-    return landings;
+    const origin = replaced?.origin;
+    const end = origin?.entry?.size ?? 0;
+    const splices =
+      origin?.original?.kind === "file"
+        ? Splices.between(origin.original.bytes, bytes)
+        : new Splices(origin ? [{ start: 0, end, bytes }] : []);
+    this.overlay.set(slot, { content: new FileContent([bytes], attributes), origin, splices });
   }
 
   private async move(from: string, to: string): Promise<void> {
@@ -184,7 +232,8 @@ class Planner {
       });
   }
 
-  private async open(spelled: string, purpose: Purpose): Promise<Slot> {
+  /** The slot that a path names. Unless it is opened to write, it holds all the edits so far. */
+  async open(spelled: string, purpose: Purpose): Promise<Slot> {
     const { fs, base } = this.context;
     const path = await checkSpelling(fs, base, spelled);
     if (path !== spelled && !this.respelled.has(spelled)) {
@@ -200,19 +249,18 @@ class Planner {
         help: "name each file by itself",
       });
     }
+    if (purpose !== "write") for (const name of [slot, this.overlay.firstNameOf(slot)]) this.close(name);
     return throughHardLinks(this.overlay, slot, purpose);
   }
 
-  private async existing(spelled: string, purpose: Purpose): Promise<Slot> {
+  async existing(spelled: string, purpose: Purpose): Promise<Slot> {
     const slot = await this.open(spelled, purpose);
     if (slot.current) return slot;
-    const { cwd, mayQuote } = this.context;
-    const hinted = !slot.entry && mayQuote(slot.path, slot.via);
+    const { cwd } = this.context;
+    const hinted = !slot.entry && slot.quotable;
     const near = hinted ? (await this.nearNames.filesLike(slot.path)).map((path) => shownPath(cwd, path)) : [];
     const advice =
-      purpose === "write"
-        ? 'to create it, use "*** Add File:"'
-        : "if it is already moved or gone, leave this section out";
+      purpose === "write" ? this.input.howToCreate : "if it is already moved or gone, leave this section out";
     throw new PatchError({
       code: "file-not-found",
       message: `${spelled} ${slot.entry ? "was deleted or moved earlier in this patch" : "does not exist"}`,

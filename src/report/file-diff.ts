@@ -1,5 +1,6 @@
 import { formatPatch, type StructuredPatchHunk } from "diff";
 import type { Content } from "../plan/plan.js";
+import type { Splices } from "../text/splice.js";
 
 /** One file before and after, with paths as they are shown. */
 export interface FilePair {
@@ -7,6 +8,8 @@ export interface FilePair {
   readonly newPath: string;
   readonly before: Content | undefined;
   readonly after: Content | undefined;
+  /** From `before` to `after`, if one was made of the other. */
+  readonly splices?: Splices | undefined;
 }
 
 /** A link reads as its target, as in git. Undefined for a file too large to have been read. */

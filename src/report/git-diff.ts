@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { deflateSync } from "node:zlib";
 import { hunksOf } from "../text/hunks.js";
-import { spliceBetween } from "../text/splice.js";
+import { Splices } from "../text/splice.js";
 import { bytesOf, type FilePair, formatFile } from "./file-diff.js";
 
 const BASE_85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
@@ -13,15 +13,15 @@ export function gitDiff(pair: FilePair): string {
   const { before, after } = pair;
   if (before && after && (before.kind === "link") !== (after.kind === "link")) {
     return (
-      gitDiff({ ...pair, newPath: pair.oldPath, after: undefined }) +
-      gitDiff({ ...pair, oldPath: pair.newPath, before: undefined })
+      gitDiff({ ...pair, newPath: pair.oldPath, after: undefined, splices: undefined }) +
+      gitDiff({ ...pair, oldPath: pair.newPath, before: undefined, splices: undefined })
     );
   }
   const [old, now] = [bytesOf(before), bytesOf(after)];
   if (!old || !now) return formatFile(pair, before?.kind === after?.kind ? [] : undefined);
   if (old.equals(now)) return formatFile(pair, []);
   if ([old, now].every((bytes) => isUtf8(bytes) && !bytes.includes(0)))
-    return formatFile(pair, hunksOf(old, [spliceBetween(old, now)]));
+    return formatFile(pair, hunksOf(old, pair.splices ?? Splices.between(old, now)).hunks);
   const index = `index ${blobId(before && old)}..${blobId(after && now)}`;
   return `${formatFile(pair, [])}${index}\nGIT binary patch\n${literal(now)}${literal(old)}`;
 }

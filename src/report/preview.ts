@@ -1,11 +1,14 @@
-import type { StructuredPatchHunk } from "diff";
 import { shownPath } from "../fs/paths.js";
+import { MIB } from "../limits.js";
 import { type Change, type Content, movedFrom, type Plan } from "../plan/plan.js";
 import { type Codec, codecOf, textOf } from "../text/encoding.js";
-import { hunksOf } from "../text/hunks.js";
-import { type Splice, spliceBetween } from "../text/splice.js";
+import { type Hunks, hunksOf } from "../text/hunks.js";
+import { Splices } from "../text/splice.js";
 import { bytesOf, type FilePair, formatFile } from "./file-diff.js";
 import { type FileReport, fileReport, reportedChanges } from "./outcome.js";
+
+/** Nobody reads more of one run of removed lines. Added lines are always shown. */
+const MAX_REMOVED_BYTES = 4 * MIB;
 
 export interface Preview {
   readonly files: readonly FileReport[];
@@ -18,37 +21,33 @@ export function preview(plan: Plan, codec: Codec | undefined, mayShow: (change: 
   let diff = "";
   const files = reportedChanges(plan).map((change): FileReport => {
     const report = fileReport(plan.cwd, change);
-    const source = byPath.get(movedFrom(change) ?? change.path) as Change;
-    const pair = {
+    const source = byPath.get(movedFrom(change) ?? change.path) ?? change;
+    const isEdit = change.origin !== undefined && source.fate !== "overwritten";
+    const pair: FilePair = {
       oldPath: shownPath(plan.cwd, source.path),
       newPath: report.path,
       before: source.before,
       after: change.after,
+      splices: isEdit ? change.splices : undefined,
     };
     if (!mayShow(change) || !mayShow(source)) {
       diff += `${formatFile(pair, [])}(content not shown: this path needs approval)\n`;
       return report;
     }
-    const sections: [FilePair, readonly Splice[] | undefined][] = [[pair, change.origin ? change.splices : undefined]];
     // What a move lands on is lost, and so is binary content that text replaces. The reader must see both.
-    const replacesBinary = source === change && change.after && !change.splices && isBinary(change.before, codec);
-    if (replacesBinary) sections[0] = [{ ...pair, before: undefined }, undefined];
-    if ((source !== change || replacesBinary) && change.before && change.fate !== "moved") {
-      sections.unshift([
-        { oldPath: report.path, newPath: report.path, before: change.before, after: undefined },
-        undefined,
-      ]);
-    }
+    const replacesBinary = source === change && change.after && !isEdit && isBinary(change.before, codec);
+    const sections = [replacesBinary ? { ...pair, before: undefined } : pair];
+    if ((source !== change || replacesBinary) && change.before && change.fate !== "moved")
+      sections.unshift({ oldPath: report.path, newPath: report.path, before: change.before, after: undefined });
+
     const counts = { added: 0, removed: 0 };
     let binary = false;
-    for (const [section, splices] of sections) {
-      const hunks = readableHunks(section, splices, codec);
-      diff += formatFile(section, hunks);
-      binary ||= !hunks;
-      for (const line of hunks?.flatMap((hunk) => hunk.lines) ?? []) {
-        if (line[0] === "+") counts.added++;
-        if (line[0] === "-") counts.removed++;
-      }
+    for (const section of sections) {
+      const readable = readableHunks(section, codec);
+      diff += formatFile(section, readable?.hunks);
+      binary ||= !readable;
+      counts.added += readable?.added ?? 0;
+      counts.removed += readable?.removed ?? 0;
     }
     return binary ? report : { ...report, ...counts };
   });
@@ -60,18 +59,14 @@ function isBinary(content: Content | undefined, codec: Codec | undefined): boole
   return !bytes || (bytes.includes(0) && !codecOf(bytes, codec));
 }
 
-function readableHunks(
-  pair: FilePair,
-  splices: readonly Splice[] | undefined,
-  codec: Codec | undefined,
-): StructuredPatchHunk[] | undefined {
-  if (splices?.length === 0) return [];
-  const [before, after] = [bytesOf(pair.before), bytesOf(pair.after)];
-  if (!before || !after) return undefined;
+function readableHunks({ before, after, splices }: FilePair, codec: Codec | undefined): Hunks | undefined {
+  if (splices?.isEmpty) return { hunks: [], added: 0, removed: 0 };
+  const [old, now] = [bytesOf(before), bytesOf(after)];
+  if (!old || !now) return undefined;
   // A patch's own lines are always shown, so that one NUL cannot hide them from the person who approves.
-  if (splices) return hunksOf(before, splices);
-  if (isBinary(pair.before, codec)) return undefined;
+  if (splices && !codecOf(old, codec)) return hunksOf(old, splices, MAX_REMOVED_BYTES);
+  if (isBinary(before, codec)) return undefined;
   const readable = (bytes: Buffer) => (codecOf(bytes, codec) ? Buffer.from(textOf(bytes, codec)) : bytes);
-  const [old, now] = [readable(before), readable(after)];
-  return hunksOf(old, [spliceBetween(old, now)]);
+  const text = readable(old);
+  return hunksOf(text, Splices.between(text, readable(now)), MAX_REMOVED_BYTES);
 }

@@ -108,7 +108,7 @@ export class Session {
       staleReads: this.tracksReads ? (plan, context) => this.reads.problems(plan, context) : undefined,
       committed: (plan) => {
         const inverse = invert(plan);
-        const recorded = this.options.history ? historyOf(plan.storage).record(plan, inverse) : {};
+        const recorded = this.options.history || !inverse ? historyOf(plan.storage).record(plan, inverse) : {};
         this.done.push({ inverse, historyId: recorded.historyId });
         this.follow(plan);
         return recorded;

@@ -1,114 +1,76 @@
 import type { StructuredPatchHunk } from "diff";
-import { diffLineLists } from "./line-diff.js";
-import type { Splice } from "./splice.js";
+import { countLines, lineSplices, lineStart, nextLine } from "./line-splices.js";
+import type { Splices } from "./splice.js";
+import { plural } from "./words.js";
 
 const LF = 10;
 const CONTEXT = 3;
 
-/** Whole lines of `before`, and what becomes of them. */
-interface Region {
-  readonly start: number;
-  end: number;
-  readonly splices: Splice[];
+export interface Hunks {
+  /** Each of a hunk's `lines` is a run of lines, so that millions of them are not millions of strings. */
+  readonly hunks: StructuredPatchHunk[];
+  readonly added: number;
+  readonly removed: number;
 }
 
-/** Unified hunks for known edits. Only the edited regions are diffed, so a large file costs little. Lines end at LF, as in git. */
-export function hunksOf(before: Buffer, splices: readonly Splice[]): StructuredPatchHunk[] {
+/** Unified hunks for a known change. Past `maxRemovedBytes`, the rest of a run of removed lines is only counted. */
+export function hunksOf(before: Buffer, splices: Splices, maxRemovedBytes = Number.POSITIVE_INFINITY): Hunks {
   const hunks: StructuredPatchHunk[] = [];
-  let [counted, oldLine, shift] = [0, 1, 0];
-  for (const region of regionsOf(before, splices)) {
-    oldLine += countFeeds(before, counted, region.start);
-    counted = region.start;
-    const lines = markedLines(before, region);
-    for (const hunk of trimToHunks(lines, oldLine, oldLine + shift)) {
-      hunks.push(hunk);
-      shift += hunk.newLines - hunk.oldLines;
-    }
-  }
-  return hunks;
-}
-
-function countFeeds(bytes: Buffer, from: number, to: number): number {
-  let count = 0;
-  for (let at = from; at < to; at++) if (bytes[at] === LF) count++;
-  return count;
-}
-
-const linesOf = (bytes: Buffer): string[] => bytes.toString().match(/[^\n]*\n|[^\n]+/g) ?? [];
-const lineStart = (bytes: Buffer, at: number): number => (at <= 0 ? 0 : bytes.lastIndexOf(LF, at - 1) + 1);
-const nextLine = (bytes: Buffer, at: number): number => bytes.indexOf(LF, at) + 1 || bytes.length;
-
-/** Widens each splice to whole lines with their context, and joins those that then touch. */
-function regionsOf(before: Buffer, splices: readonly Splice[]): Region[] {
-  const regions: Region[] = [];
-  for (const splice of splices) {
-    let [start, end] = [lineStart(before, splice.start), nextLine(before, splice.end)];
-    for (let line = 0; line < CONTEXT; line++) [start, end] = [lineStart(before, start - 1), nextLine(before, end)];
-    const last = regions.at(-1);
-    if (last && start <= last.end) {
-      last.end = end;
-      last.splices.push(splice);
-    } else regions.push({ start, end, splices: [splice] });
-  }
-  return regions;
-}
-
-/** The region's lines, each with its ending and with " ", "-" or "+" before it. */
-function markedLines(before: Buffer, { start, end, splices }: Region): string[] {
-  const marked: string[] = [];
-  const mark = (prefix: string, lines: readonly string[]) => {
-    for (const line of lines) marked.push(prefix + line);
+  let [done, oldLine, added, removed] = [0, 1, 0, 0];
+  const addContext = (hunk: StructuredPatchHunk, end: number) => {
+    const bytes = before.subarray(done, end);
+    const count = countLines(bytes);
+    hunk.lines.push(...marked(" ", bytes));
+    hunk.oldLines += count;
+    hunk.newLines += count;
+    [done, oldLine] = [end, oldLine + count];
   };
-  let done = start;
-  for (let index = 0; index < splices.length; ) {
-    // Splices that share a line are diffed together.
-    const from = lineStart(before, (splices[index] as Splice).start);
-    const pieces: Buffer[] = [];
-    let [at, to] = [from, from];
-    for (
-      let splice = splices[index];
-      splice && (pieces.length === 0 || splice.start <= to);
-      splice = splices[++index]
-    ) {
-      pieces.push(before.subarray(at, splice.start), splice.bytes);
-      at = splice.end;
-      const whole = lineStart(before, at) === at && (splice.bytes.at(-1) ?? before[splice.start - 1] ?? LF) === LF;
-      to = whole ? at : nextLine(before, at);
+
+  let hunk: StructuredPatchHunk | undefined;
+  for (const { start, end, bytes } of lineSplices(before, splices).list) {
+    const first = linesAbove(before, start);
+    if (!hunk || first > linesBelow(before, done)) {
+      if (hunk) addContext(hunk, linesBelow(before, done));
+      [done, oldLine] = [first, oldLine + countLines(before.subarray(done, first))];
+      hunk = { oldStart: oldLine, newStart: oldLine + added - removed, oldLines: 0, newLines: 0, lines: [] };
+      hunks.push(hunk);
     }
-    const old = linesOf(before.subarray(from, to));
-    mark(" ", linesOf(before.subarray(done, from)));
-    let kept = 0;
-    for (const change of diffLineLists(old, linesOf(Buffer.concat([...pieces, before.subarray(at, to)])))) {
-      mark(" ", old.slice(kept, change.start));
-      mark("-", old.slice(change.start, change.end));
-      mark("+", change.added);
-      kept = change.end;
-    }
-    mark(" ", old.slice(kept));
-    done = to;
+    addContext(hunk, start);
+    const shownEnd = end - start > maxRemovedBytes ? lineStart(before, start + maxRemovedBytes) : end;
+    const hidden = countLines(before.subarray(shownEnd, end));
+    const [oldCount, newCount] = [countLines(before.subarray(start, shownEnd)) + hidden, countLines(bytes)];
+    hunk.lines.push(...marked("-", before.subarray(start, shownEnd)));
+    if (hidden > 0) hunk.lines.push(`\\ and ${plural(hidden, "more removed line")}`);
+    hunk.lines.push(...marked("+", bytes));
+    hunk.oldLines += oldCount;
+    hunk.newLines += newCount;
+    [done, oldLine, added, removed] = [end, oldLine + oldCount, added + newCount, removed + oldCount];
   }
-  mark(" ", linesOf(before.subarray(done, end)));
-  return marked;
+  if (hunk) addContext(hunk, linesBelow(before, done));
+  return { hunks, added, removed };
 }
 
-function trimToHunks(lines: readonly string[], firstOld: number, firstNew: number): StructuredPatchHunk[] {
-  const shown = new Uint8Array(lines.length);
-  lines.forEach((line, index) => {
-    if (line[0] !== " ") shown.fill(1, Math.max(0, index - CONTEXT), index + CONTEXT + 1);
-  });
-  const hunks: StructuredPatchHunk[] = [];
-  let [oldStart, newStart] = [firstOld, firstNew];
-  lines.forEach((line, index) => {
-    const [inOld, inNew] = [line[0] === "+" ? 0 : 1, line[0] === "-" ? 0 : 1];
-    if (shown[index] && !shown[index - 1]) hunks.push({ oldStart, newStart, oldLines: 0, newLines: 0, lines: [] });
-    const hunk = shown[index] ? hunks.at(-1) : undefined;
-    if (hunk) {
-      hunk.lines.push(...(line.endsWith("\n") ? [line.slice(0, -1)] : [line, "\\ No newline at end of file"]));
-      hunk.oldLines += inOld;
-      hunk.newLines += inNew;
-    }
-    oldStart += inOld;
-    newStart += inNew;
-  });
-  return hunks;
+function linesAbove(bytes: Buffer, from: number): number {
+  let at = from;
+  for (let line = 0; line < CONTEXT; line++) at = lineStart(bytes, at - 1);
+  return at;
+}
+
+function linesBelow(bytes: Buffer, from: number): number {
+  let at = from;
+  for (let line = 0; line < CONTEXT; line++) at = nextLine(bytes, at);
+  return at;
+}
+
+/** Whole lines with `prefix` before each, as one string without the last line break. */
+function marked(prefix: string, lines: Buffer): string[] {
+  if (lines.length === 0) return [];
+  const code = prefix.charCodeAt(0);
+  const text = Buffer.allocUnsafe(lines.length + countLines(lines));
+  for (let from = 0, to = 0; from < lines.length; from++) {
+    if (from === 0 || lines[from - 1] === LF) text[to++] = code;
+    text[to++] = lines[from] as number;
+  }
+  if (text.at(-1) === LF) return [text.toString("utf8", 0, text.length - 1)];
+  return [text.toString(), "\\ No newline at end of file"];
 }

@@ -9,7 +9,7 @@ export interface Replacement {
 }
 
 /** Myers' algorithm costs this many passes at worst. Past it, lines that occur once on each side divide the work. */
-const MOST_EDITS_DIFFED = 200;
+const MAX_EDITS_DIFFED = 200;
 
 /** What turns `before` into `after`, in order and in near linear time. Shortest unless very many lines differ. */
 export function diffLineLists(before: readonly string[], after: readonly string[]): Replacement[] {
@@ -21,9 +21,23 @@ export function diffLineLists(before: readonly string[], after: readonly string[
   for (const [end, newEnd] of [...landmarks(before, after), [before.length, after.length] as const]) {
     if (start < end || newStart < newEnd) {
       const added = after.slice(newStart, newEnd);
-      replacements.push(...(shortestDiff(before.slice(start, end), added, start) ?? [{ start, end, added }]));
+      const found = shortestDiff(before.slice(start, end), added, start) ?? lineByLine(before, { start, end, added });
+      for (const replacement of found) replacements.push(replacement);
     }
     [start, newStart] = [end + 1, newEnd + 1];
+  }
+  return replacements;
+}
+
+/** For text without landmarks, such as a table with a word changed in many rows: if no line moved, compares them in place. */
+function lineByLine(before: readonly string[], whole: Replacement): Replacement[] {
+  const { start, end, added } = whole;
+  if (added.length !== end - start) return [whole];
+  const replacements: Replacement[] = [];
+  for (let at = 0; at < added.length; at++) {
+    const from = at;
+    while (at < added.length && added[at] !== before[start + at]) at++;
+    if (at > from) replacements.push({ start: start + from, end: start + at, added: added.slice(from, at) });
   }
   return replacements;
 }
@@ -38,7 +52,7 @@ function shortestDiff(before: readonly string[], after: readonly string[], offse
   if (old.length + now.length === 0) return [];
   if (old.length === 0 || now.length === 0) return [{ start: at, end: at + old.length, added: now }];
 
-  const parts = diffArrays(old, now, { maxEditLength: MOST_EDITS_DIFFED });
+  const parts = diffArrays(old, now, { maxEditLength: MAX_EDITS_DIFFED });
   if (!parts) return undefined;
   const replacements: Replacement[] = [];
   for (const part of parts) {

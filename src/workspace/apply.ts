@@ -21,9 +21,8 @@ export function applyPatch(patch: PatchInput, options: ApplyOptions = {}): Promi
 /** The patch that these edits make of the files as they are now. It holds lines of those files, and writes nothing. */
 export async function buildPatch(edits: readonly Edit[], options: WorkspaceOptions = {}): Promise<Result<Patch>> {
   try {
-    const { draftEdits } = await import("../plan/edits.js");
-    const { result, patch } = await draftEdits(edits, await openContext(options));
-    return result.ok ? succeed(patch) : result;
+    const { patchOfEdits } = await import("../plan/build-patch.js");
+    return succeed(await patchOfEdits(edits, await openContext(options)));
   } catch (error) {
     return failureOf(error);
   }

@@ -1,0 +1,107 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { applyPatch, createSession, MemoryFileSystem } from "../../src/index.js";
+import { property } from "../support/fuzz.js";
+import { add, envelope, remove, update } from "../support/workspace.js";
+
+const numbered = (count, ending = "\n") =>
+  Array.from({ length: count }, (_, n) => `const v${n} = 1;${ending}`).join("");
+
+/** Each makes an edit of line `at` of `lines`. Some repeat or join lines, so that later ones are ambiguous. */
+const EDITS = [
+  (lines, at, n) => ({ kind: "str_replace", oldText: lines[at], newText: `new${n}();` }),
+  (lines, at, n) => ({ kind: "str_replace", oldText: lines[at], newText: `${lines[n % lines.length]}\nmore${n}` }),
+  (lines, at) => ({ kind: "str_replace", oldText: `${lines[at]}\n`, newText: "joined " }),
+  (lines, at, n) => ({ kind: "str_replace", oldText: lines[at].slice(3, 10), newText: `x${n}`, replaceAll: true }),
+  (_, at, n) => ({ kind: "insert", line: at + 1, content: `inserted${n}\n`.repeat(1 + (n % 300)) }),
+  (lines, at, n) => ({ kind: "delete_lines", startLine: at + 1, endLine: Math.min(lines.length, at + 1 + (n % 150)) }),
+  (_, __, n) => ({ kind: "append", content: `appended${n}\n` }),
+];
+const SECTIONS = [
+  (lines, at, n) => update("f", lines[at], `new${n}();`),
+  (lines, at, n) => update("f", lines[at], lines[n % lines.length]),
+  (lines, at, n) => update("f", `  ${lines[at]}`, `  loose${n}`),
+  (lines, at, n) => `*** Update File: f\n@@\n ${lines[at]}\n+after${n}\n`,
+  (lines, at, n) => `*** Update File: f\n@@ ${lines[Math.max(0, at - (n % 90))]}\n-${lines[at]}\n+under${n}\n`,
+];
+const steps = fc.array(fc.tuple(fc.nat(), fc.nat(), fc.nat(9999)), { minLength: 60, maxLength: 120 });
+
+describe.each([
+  [
+    "edits",
+    EDITS.map((make) => (...args) => ({ path: "f", ...make(...args) })),
+    (edits) => edits,
+  ],
+  ["sections", SECTIONS, (sections) => envelope(...sections)],
+])("many %s on one file", (_, makers, inputOf) => {
+  property(
+    "are applied or refused as they would be one at a time",
+    [steps, fc.constantFrom("\n", "\r\n")],
+    async (steps, ending) => {
+      const files = { "/f": numbered(2000, ending) };
+      const single = new MemoryFileSystem(files);
+      const accepted = [];
+      for (const [choice, place, n] of steps) {
+        const lines = single.snapshot()["/f"].split(/\r?\n/).slice(0, -1);
+        const step = makers[choice % makers.length](lines, place % lines.length, n);
+        const { problems } = await applyPatch(inputOf([step]), { fs: single });
+        if (problems.length === 0) accepted.push(step);
+        else {
+          const late = await applyPatch(inputOf([...accepted, step]), { fs: new MemoryFileSystem(files) });
+          expect(late.problems.map(({ code }) => code)).toEqual(problems.map(({ code }) => code));
+        }
+      }
+      const together = new MemoryFileSystem(files);
+      expect((await applyPatch(inputOf(accepted), { fs: together })).problems).toEqual([]);
+      expect(together.snapshot()).toEqual(single.snapshot());
+    },
+    0.03,
+  );
+});
+
+test("a late section reports its line in the whole file", async () => {
+  const sections = Array.from({ length: 100 }, (_, n) => update("f", `const v${n * 20} = 1;`, "a\n+b"));
+  const { operations } = await applyPatch(envelope(...sections), {
+    fs: new MemoryFileSystem({ "/f": numbered(2000) }),
+  });
+  expect(operations.map(({ chunks }) => chunks[0].line)).toEqual(sections.map((_, n) => n * 21 + 1));
+});
+
+describe("a diff shows only what changed, in a file without a unique line", () => {
+  const object = (n) => `{\n  "kind": "flag",\n  "enabled": ${n % 7 !== 0}\n},\n`;
+  const text = Array.from({ length: 1000 }, (_, n) => object(n)).join("");
+  const changedLines = (diff) => diff.match(/^[-+](?![-+])/gm).length;
+
+  test("after one edit with many matches", async () => {
+    const edit = { kind: "str_replace", path: "f", oldText: "false", newText: 'true,\n  "was": 0', replaceAll: true };
+    const { files } = await applyPatch([edit], { fs: new MemoryFileSystem({ "/f": text }), dryRun: true });
+    expect(files).toMatchObject([{ added: 286, removed: 143 }]);
+  });
+
+  test("after many patches of a session, and another writer's edit between two", async () => {
+    const fs = new MemoryFileSystem({ "/f": text });
+    const session = createSession({ fs });
+    for (let n = 0; n < 300; n++) {
+      if (n === 150) await applyPatch([{ kind: "append", path: "f", content: "theirs\n" }], { fs });
+      await session.apply([{ kind: "insert", path: "f", line: 2 + n * 13, content: "}," }]);
+    }
+    expect(changedLines(await session.diff())).toBe(301);
+  });
+});
+
+test("a preview counts the end of a huge removal, and shows what is added", async () => {
+  const fs = new MemoryFileSystem({ "/f": "123456789\n".repeat(600_000) });
+  const { diff, files } = await applyPatch(envelope(add("f", "x")), { fs });
+  expect(files).toMatchObject([{ added: 1, removed: 600_000 }]);
+  expect(diff.slice(-60)).toContain("\n\\ and 180570 more removed lines\n+x\n");
+});
+
+test("a delete too large to keep does not block a session's earlier undos", async () => {
+  const fs = new MemoryFileSystem({ "/big": "0123456789" });
+  const session = createSession({ fs, policy: { limits: { fileBytes: 5 } } });
+  await session.apply(envelope(add("a", "1")));
+  expect((await session.apply(envelope(remove("big")))).notes).toMatchObject([{ code: "no-history" }]);
+  expect((await session.undo()).problems).toMatchObject([{ code: "nothing-to-undo" }]);
+  expect((await session.undo()).status).toBe("applied");
+  expect(fs.snapshot()).toEqual({});
+});
