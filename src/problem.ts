@@ -52,7 +52,6 @@ export interface Problem {
 export type NoteCode =
   | "loose-match"
   | "reordered"
-  | "first-match"
   | "rewrite"
   | "unchanged"
   | "path-respelled"

@@ -1,7 +1,7 @@
 import type { Chunk, ChunkLine } from "../patch/patch.js";
-import { resultDespiteMatch } from "../place/retries.js";
-import { Search } from "../place/search.js";
-import { targetOf } from "../place/target.js";
+import { appliedAt } from "../place/rules/retry.js";
+import { Search } from "../place/search/search.js";
+import { targetOf, wholeMatch } from "../place/target.js";
 import { updateBytes } from "../place/update.js";
 import { attempt } from "../problem.js";
 import { BOM } from "../text/encoding.js";
@@ -70,20 +70,14 @@ class ChunkWriter {
     const padded = replacements.map((replacement) => ({ ...replacement, context: 1 }));
     for (;;) {
       const spans = this.spansOf(padded);
-      const chunks = spans.map((span) => this.chunkOf(span));
-      const search = new Search(file, chunks);
+      const targets = spans.map((span, index) => targetOf(this.chunkOf(span), index));
+      const exact = new Search(file, targets).at("exact");
       let widened = false;
-      const finished = spans.map(({ start, replacements }, index): Chunk => {
-        const chunk = chunks[index] as Chunk;
-        const ambiguous = !chunk.endOfFile && search.starts(index, "old", "exact").length !== 1;
-        const placement = {
-          target: targetOf(chunk, index),
-          start,
-          tolerance: "exact",
-          reordered: false,
-          passedOver: 0,
-        } as const;
-        const repeats = resultDespiteMatch(search, placement) !== undefined;
+      const finished = targets.map((target): Chunk => {
+        const { chunk } = target;
+        const { start, replacements } = spans[target.index] as Span;
+        const ambiguous = !chunk.endOfFile && exact.starts(target).length !== 1;
+        const repeats = appliedAt(file, target, wholeMatch(target, start)) !== undefined;
         const most = repeats ? this.old.length : ambiguous && !pinned ? MOST_CONTEXT_TO_PLACE : 0;
         for (const replacement of replacements.filter(({ context }) => context < most)) {
           replacement.context = wider(replacement.context);

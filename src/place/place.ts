@@ -1,159 +1,156 @@
 import type { Chunk } from "../patch/patch.js";
-import { firstAtLeast, lastUpTo } from "../text/lines.js";
-import type { Scene } from "./anchored.js";
-import { Anchors } from "./anchors.js";
-import type { Audience } from "./explain.js";
-import { type Fits, findFits } from "./fit.js";
-import { doubtAbout, matchesPassedOver, type Step } from "./repeats.js";
-import { resultDespiteMatch } from "./retries.js";
-import type { Search } from "./search.js";
-import { type Fit, isMiss, type Miss, type Placement, type Target, targetOf } from "./target.js";
+import type { Lines } from "../text/lines.js";
+import { adaptEdits } from "./rules/adapt.js";
+import { contenders } from "./rules/contest.js";
+import { appends, insertionPlaces } from "./rules/insertion.js";
+import { Claims, type Room, roomsOf } from "./rules/order.js";
+import { appliedAt } from "./rules/retry.js";
+import type { Candidate, Previous, Situation } from "./rules/situation.js";
+import { Anchors } from "./search/anchors.js";
+import { Blocks } from "./search/blocks.js";
+import { Search } from "./search/search.js";
+import { type Edit, isBlank, type Target, targetOf, wholeMatch } from "./target.js";
+
+export interface PlaceOptions {
+  /** Allows only exact matches and whole anchors, in order, in forced places. */
+  readonly strict: boolean;
+  /** False when the patch's author may learn nothing of the file's content. */
+  readonly mayQuote: boolean;
+}
+
+interface Turn {
+  readonly target: Target;
+  readonly situation: Situation;
+}
+
+export interface Placement extends Turn {
+  readonly place: Candidate;
+  /** The place's edits, with the file's indentation and spelling. */
+  readonly edits: readonly Edit[];
+  readonly reindented: boolean;
+}
+
+/** Why a chunk has no place. `explain/` puts it into words. */
+export type Miss = Turn &
+  (
+    | { readonly kind: "no-anchor"; readonly anchor: string }
+    /** The best place, if there is one, is flawed or has rivals. */
+    | { readonly kind: "no-winner"; readonly contenders: readonly Candidate[] }
+    | { readonly kind: "applied"; readonly line: number }
+    | { readonly kind: "indentation" | "escapes" | "garbled"; readonly place: Candidate }
+  );
 
 /**
- * Places every chunk, or says why not. Pure. The rules, in docs/patch-language.md:
- * place the chunks as early as possible, then as late as possible, and accept only what both agree on.
+ * Places every chunk of an Update, or says why not. Pure. docs/placement.md has the rules, which run in these stages:
+ *
+ * 1. `search/` finds a chunk's candidates: its exact matches and, if those leave doubt, loose and near ones.
+ * 2. `rules/weigh.ts` adds up the doubt about each, and `rules/contest.ts` keeps the best and those that come close.
+ * 3. The chunk is placed only if that leaves one, without a flaw. `rules/adapt.ts` fits its added lines to the file.
+ * 4. Once all are placed, `rules/retry.ts` refuses those whose result is there already.
  */
-export function place(
-  search: Search,
-  chunks: readonly Chunk[],
-  audience: Audience,
-): { placements: Placement[]; misses: Miss[] } {
-  const scene = sceneOf(search, chunks, audience);
-  const { count } = search.file;
-  const steps: Step[] = [];
-  const appended: Placement[] = [];
-  const misses: Miss[] = [];
-  chunks.forEach((chunk, index) => {
-    const target = targetOf(chunk, index);
-    const { anchors, startLine, endOfFile } = chunk;
-    if (!target.changes && anchors.length === 0 && target.old.every((line) => line.text.trim() === "")) return;
-    const comesFirst =
-      anchors.length === 0 && (startLine === undefined || count === 0) && steps.length + misses.length === 0;
-    if (target.old.length === 0 && (endOfFile || comesFirst)) {
-      appended.push({ target, start: count, tolerance: "exact", reordered: false, passedOver: 0 });
-      return;
-    }
-    const previous = steps.at(-1);
-    const fits = findFits(scene, target, {
-      line: previous ? previous.early + previous.target.old.length : 0,
-      sameAnchors: anchors.length > 0 && previous?.target.chunk.anchors.at(-1) === anchors.at(-1),
-    });
-    const step = isMiss(fits) ? fits : earliest(fits, steps, scene.strict);
-    if (isMiss(step)) misses.push(step);
-    else steps.push(step);
+export function place(file: Lines, chunks: readonly Chunk[], options: PlaceOptions) {
+  const targets = chunks.map(targetOf);
+  const { search, blocks, anchors } = survey(file, targets, options);
+  const claims = new Claims();
+  const rooms = roomsOf(targets, (target) => {
+    const exact = search.at("exact").starts(target);
+    return exact.length > 0 || target.old.length === 0 ? exact : search.at("trimmed").starts(target);
   });
+  // A chunk of blank context is only spacing.
+  const turns = targets.filter(
+    ({ changes, chunk, old }) => changes.length + chunk.anchors.length > 0 || !old.every(isBlank),
+  );
+  const appended = appends(file, turns);
 
-  placeLate(steps);
-  const disordered = steps.some((step) => step.gap === undefined);
   const placements: Placement[] = [];
-  steps.forEach((step, index) => {
-    const neighbours = { previous: steps[index - 1], next: steps[index + 1], disordered };
-    const { target, early: start, tolerance, gap } = step;
-    const doubt = doubtAbout(scene, step, neighbours);
-    if (doubt) misses.push(doubt);
-    else
-      placements.push({
-        target,
-        start,
-        tolerance,
-        reordered: gap === undefined,
-        passedOver: matchesPassedOver(scene, step, neighbours),
-      });
-  });
+  const misses: Miss[] = [];
+  let previous: readonly Previous[] = [];
+  let lost: Miss | undefined;
+  for (const target of turns) {
+    const room = rooms[target.index] as Room;
+    const situation = {
+      file,
+      search,
+      blocks,
+      anchors,
+      strict: options.strict,
+      claims,
+      previous,
+      room,
+      lostPointer: lost !== undefined,
+    };
+    const turn = { target, situation };
+    if (appended.has(target)) {
+      const place: Candidate = { ...wholeMatch(target, file.count), tolerance: "exact", doubt: 0, reordered: false };
+      placements.push({ target, situation, place, edits: place.edits, reindented: false });
+      continue;
+    }
+    const { outcome, found } = decide(turn);
+    previous = previousOf(target, found) ?? previous;
+    if ("edits" in outcome) {
+      placements.push(outcome);
+      if (!outcome.place.isResult) claims.add(target, outcome.place);
+      lost = undefined;
+    } else if (!lost && mayBeLost(outcome) && target !== turns.at(-1)) lost = outcome;
+    else {
+      // If all that the chunk lacks is proof against the lost pointer, the pointer is what must be mended.
+      misses.push(...(lost ? [lost] : []), ...(lost && found[0]?.flaw?.kind === "unproven" ? [] : [outcome]));
+      lost = undefined;
+    }
+  }
 
-  const all = placements.concat(appended);
-  return { placements: all, misses: misses.concat(sentTwice(search, all), overlaps(placements)) };
+  for (const { target, situation, place, edits } of placements) {
+    const line = appliedAt(file, target, { ...place, edits }, claims);
+    if (line !== undefined) misses.push({ kind: "applied", target, situation, line });
+    else if (place.isResult) misses.push({ kind: "no-winner", target, situation, contenders: [] });
+  }
+  return { placements, misses };
 }
 
-function sceneOf(search: Search, chunks: readonly Chunk[], { strict, mayQuote }: Audience): Scene {
-  let index: Anchors | undefined;
+/** What is read from the file once for all chunks, each part when it is first needed. */
+function survey(file: Lines, targets: readonly Target[], { strict, mayQuote }: PlaceOptions) {
+  const [search, blocks] = [new Search(file, targets), new Blocks(file)];
+  // Whether the start of a line is there would let a model spell out a secret, one character at a time.
+  const wholeLinesOnly = strict || !mayQuote;
+  let found: Anchors | undefined;
   function anchors(): Anchors {
-    // Whether the start of a line is there would let a model spell out a secret, one character at a time.
-    const wholeLinesOnly = strict || !mayQuote;
-    index ??= new Anchors(
-      search.foldedFile,
-      chunks.flatMap((chunk) => chunk.anchors.concat(chunk.scope ?? [])),
+    found ??= new Anchors(
+      search,
+      blocks,
+      targets.flatMap(({ chunk }) => chunk.anchors.concat(chunk.scope ?? [])),
       wholeLinesOnly,
     );
-    return index;
+    return found;
   }
-  return { search, strict, anchors };
+  return { search, blocks, anchors };
 }
 
-function sentTwice(search: Search, placements: readonly Placement[]): Miss[] {
-  const misses: Miss[] = [];
-  placements.forEach((placement, index) => {
-    const start = resultDespiteMatch(search, placement);
-    // Lines that the next chunk is about to change are no result of this one.
-    const next = placements[index + 1];
-    const changesNext =
-      next?.target.lines[0]?.kind === "removed" && next.start === placement.start + placement.target.old.length;
-    if (start !== undefined && !changesNext) misses.push({ kind: "applied", target: placement.target, start });
-  });
-  return misses;
+function decide({ target, situation }: Turn): { outcome: Placement | Miss; found: readonly Candidate[] } {
+  const stack = target.chunk.anchors;
+  const anchor = stack.find((_, level) => situation.anchors().resolve(stack)[level]?.length === 0);
+  if (anchor !== undefined) return { outcome: { kind: "no-anchor", target, situation, anchor }, found: [] };
+
+  const found = target.old.length > 0 ? contenders(situation, target) : insertionPlaces(situation, target);
+  // A pointer changes nothing, so it may have twins: the next chunk must be clear about all of them.
+  const place = found.length === 1 || target.changes.length === 0 ? found.find(({ flaw }) => !flaw) : undefined;
+  if (!place) return { outcome: { kind: "no-winner", target, situation, contenders: found }, found };
+  const adapted = adaptEdits(situation.file, target, place);
+  if (typeof adapted === "string") return { outcome: { kind: adapted, target, situation, place }, found };
+  return { outcome: { target, situation, place, edits: adapted.edits, reindented: adapted.reindented }, found };
 }
 
-/** How close after the start of `previous` a chunk may start if the two share context, but no changed line. */
-function sharingGap(previous: Target, next: Target): number {
-  const length = previous.old.length;
-  return previous.changes ? Math.max(length - previous.trail, next.changes ? length - next.lead : 0) : 0;
+/** A pointer with more twins than this leads on from the first of them only. */
+const MAX_PREVIOUS = 24;
+
+function previousOf(target: Target, found: readonly Candidate[]): Previous[] | undefined {
+  const sound = found.filter(({ flaw }) => !flaw).slice(0, MAX_PREVIOUS);
+  const [best] = sound;
+  return best && sound.map((match) => ({ target, match, doubt: match.doubt - best.doubt }));
 }
 
-function earliest(fits: Exclude<Fits, Miss>, steps: readonly Step[], strict: boolean): Step | Miss {
-  const previous = steps.at(-1);
-  const { target, starts } = fits.best;
-  const first = starts[0] as number;
-  const stepAt = (
-    { starts, tolerance, target, anchorLines, matches }: Fit,
-    early: number,
-    gap: number | undefined,
-  ): Step => {
-    return { target, starts, tolerance, anchorLines, matches, early, late: early, gap };
-  };
-  if (!previous) return stepAt(fits.best, first, 0);
-
-  const following = (fit: Fit): Step | Miss | undefined => {
-    const gaps = [previous.target.old.length, sharingGap(previous.target, target)] as const;
-    const [apart, sharing] = gaps.map((gap) => fit.starts[firstAtLeast(fit.starts, previous.early + gap)]);
-    if (sharing === undefined) return undefined;
-    if (apart === undefined) return stepAt(fit, sharing, gaps[1]);
-    // A match that shares context with the chunk before is as likely to be meant as the next one clear of it.
-    const rival = sharing !== apart && target.changes && sharing + target.lead >= previous.early + gaps[0];
-    return rival ? { kind: "ambiguous", target, starts: [sharing, apart] } : stepAt(fit, apart, gaps[0]);
-  };
-  const inOrder = following(fits.best);
-  if (inOrder) return inOrder;
-
-  const looser = fits.ahead && following(fits.ahead);
-  if (looser) {
-    // Order speaks for one place and spelling for another, unless the other is no candidate.
-    const taken = steps.some(
-      (step) => step.early < first + target.old.length && first < step.early + step.target.old.length,
-    );
-    const settled = starts.length > 1 || taken || !previous.target.changes;
-    return settled ? looser : { kind: "ambiguous", target, starts: fits.ahead?.starts ?? starts };
-  }
-  if (starts.length > 1) return { kind: "ambiguous", target, starts };
-  return strict ? { kind: "out-of-order", target, start: first } : stepAt(fits.best, first, undefined);
-}
-
-function placeLate(steps: readonly Step[]): void {
-  let latest = Number.POSITIVE_INFINITY;
-  for (const step of steps.toReversed()) {
-    step.late = lastUpTo(step.starts, latest) as number;
-    latest = step.gap === undefined ? Number.POSITIVE_INFINITY : step.late - step.gap;
-  }
-}
-
-/** Chunks that went out of order can meet on a changed line. */
-function overlaps(placements: readonly Placement[]): Miss[] {
-  const changing = placements
-    .filter(({ target }) => target.changes)
-    .sort((a, b) => a.start + a.target.lead - (b.start + b.target.lead) || a.start - b.start);
-  return changing.flatMap(({ target, start }, index): Miss[] => {
-    const before = changing[index - 1];
-    if (!before || start >= before.start + sharingGap(before.target, target)) return [];
-    const [other, later] = before.target.index < target.index ? [before.target, target] : [target, before.target];
-    return [{ kind: "overlap", target: later, other, start }];
-  });
-}
+/** A pointer of one line is context like any other: it may be misremembered, if the next chunk proves its own place. */
+const mayBeLost = ({ kind, target, situation }: Miss): boolean =>
+  kind === "no-winner" &&
+  !situation.strict &&
+  target.changes.length === 0 &&
+  target.old.filter((line) => !isBlank(line)).length === 1;

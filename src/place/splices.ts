@@ -1,57 +1,35 @@
 import type { ChunkLine } from "../patch/patch.js";
 import type { Ending, Lines } from "../text/lines.js";
 import type { Splice } from "../text/splice.js";
+import type { Placement } from "./place.js";
 
 /** Lines to take out at `line`, and to put there. */
-interface Edit {
+interface LineEdit {
   readonly line: number;
   removed: number;
-  added: ChunkLine[];
+  readonly added: ChunkLine[];
   /** A removed line was noted to have no newline, so the notes, not the file, say whether the result has one. */
   statesFinalNewline: boolean;
 }
 
 /** Turns placed chunks into splices of whole lines. Context is never rewritten. */
-export function splicesFor(file: Lines, placed: readonly { start: number; lines: readonly ChunkLine[] }[]): Splice[] {
-  const edits: Edit[] = [];
-  for (const { start, lines } of placed) {
-    let line = start;
-    let edit: Edit | undefined;
-    for (const chunkLine of lines) {
-      if (chunkLine.kind === "context") edit = undefined;
-      else {
-        if (!edit) {
-          edit = { line, removed: 0, added: [], statesFinalNewline: false };
-          edits.push(edit);
-        }
-        if (chunkLine.kind === "added") edit.added.push(chunkLine);
-        else {
-          edit.removed++;
-          edit.statesFinalNewline ||= chunkLine.ending === "";
-        }
-      }
-      if (chunkLine.kind !== "added") line++;
+export function splicesFor(file: Lines, placements: readonly Placement[]): Splice[] {
+  const edits = placements.flatMap(({ target, edits }) => edits.map((edit) => ({ edit, old: target.old })));
+  const joined: LineEdit[] = [];
+  for (const { edit, old } of edits.sort((a, b) => a.edit.line - b.edit.line || a.edit.removed - b.edit.removed)) {
+    let last = joined.at(-1);
+    if (!last || last.line + last.removed !== edit.line) {
+      last = { line: edit.line, removed: 0, added: [], statesFinalNewline: false };
+      joined.push(last);
     }
+    last.removed += edit.removed;
+    for (const line of edit.added) last.added.push(line);
+    last.statesFinalNewline ||= edit.removed > 0 && old[edit.change.to - 1]?.ending === "";
   }
-  return joinAdjacent(edits.sort((a, b) => a.line - b.line || a.removed - b.removed)).map((edit) =>
-    spliceFor(file, edit),
-  );
+  return joined.map((edit) => spliceFor(file, edit));
 }
 
-function joinAdjacent(edits: readonly Edit[]): Edit[] {
-  const joined: Edit[] = [];
-  for (const edit of edits) {
-    const last = joined.at(-1);
-    if (last && last.line + last.removed === edit.line) {
-      last.removed += edit.removed;
-      for (const line of edit.added) last.added.push(line);
-      last.statesFinalNewline ||= edit.statesFinalNewline;
-    } else joined.push(edit);
-  }
-  return joined;
-}
-
-function spliceFor(file: Lines, { line, removed, added, statesFinalNewline }: Edit): Splice {
+function spliceFor(file: Lines, { line, removed, added, statesFinalNewline }: LineEdit): Splice {
   const endingNear = (at: number): Ending =>
     (at >= 0 && at < file.count && file.ending(at)) || (at > 0 && file.ending(at - 1)) || "\n";
   const endingOf = (index: number) =>

@@ -1,71 +1,101 @@
 import type { Chunk, ChunkLine } from "../patch/patch.js";
-import { ENOUGH_EVIDENCE, isSubstantial, type Tolerance } from "./tolerance.js";
 
-/** A chunk, measured for placement. All counts are of old lines: context and removed ones. */
+/** One run of removed and added lines. It replaces the chunk's old lines from `from` up to `to`. */
+export interface Change {
+  readonly from: number;
+  readonly to: number;
+  readonly added: readonly ChunkLine[];
+}
+
+/** A chunk, taken apart for placement. */
 export interface Target {
   readonly chunk: Chunk;
-  /** Its place among the chunks of the update, from 0. */
+  /** Its place among the chunks of the Update, from 0. */
   readonly index: number;
-  /** The chunk's lines, or what they should have been where stale context was forgiven. */
-  readonly lines: readonly ChunkLine[];
+  /** Its context and removed lines: what it expects in the file. */
   readonly old: readonly ChunkLine[];
-  /** False for a chunk of context alone, which only points the way. */
-  readonly changes: boolean;
-  /** The context before the first change, and after the last. */
-  readonly lead: number;
-  readonly trail: number;
+  /** Empty for a pointer, which is a chunk of context alone. */
+  readonly changes: readonly Change[];
 }
 
-export function targetOf(chunk: Chunk, index: number, lines = chunk.lines): Target {
-  const old = lines.filter((line) => line.kind !== "added");
-  const first = lines.findIndex((line) => line.kind !== "context");
-  const last = lines.findLastIndex((line) => line.kind !== "context");
-  return {
-    chunk,
-    index,
-    lines,
-    old,
-    changes: first >= 0,
-    lead: first < 0 ? old.length : first,
-    trail: lines.length - 1 - last,
-  };
+export function targetOf(chunk: Chunk, index: number): Target {
+  const old: ChunkLine[] = [];
+  const changes: Change[] = [];
+  let open: { from: number; to: number; added: ChunkLine[] } | undefined;
+  for (const line of chunk.lines) {
+    if (line.kind === "context") open = undefined;
+    else if (!open) {
+      open = { from: old.length, to: old.length, added: [] };
+      changes.push(open);
+    }
+    if (line.kind === "added") open?.added.push(line);
+    else old.push(line);
+    if (open) open.to = old.length;
+  }
+  return { chunk, index, old, changes };
 }
 
-export const isEvidenceEnough = ({ old }: Target): boolean =>
-  old.filter((line) => isSubstantial(line.text)).length >= ENOUGH_EVIDENCE;
+/** What a line may differ in and still be the same line, strictest first. */
+export const SPELLINGS = [
+  "exact",
+  "trailing-space",
+  "indentation",
+  "typography",
+  "wrapping",
+  "escapes",
+  "garbled",
+] as const;
 
-/** The places where a chunk fits, in order. */
-export interface Fit {
-  readonly target: Target;
-  readonly starts: readonly number[];
-  readonly tolerance: Tolerance;
-  /** For an anchored chunk: the lines of its anchor, and all its matches, of which `starts` has those they lead to. */
-  readonly anchorLines?: readonly number[] | undefined;
-  readonly matches?: readonly number[] | undefined;
+/** How unlike the file a chunk was where it landed. */
+export type Tolerance = (typeof SPELLINGS)[number] | "stale-context";
+
+/** One old line of a chunk, and what it was aligned with. Lines count from 0. */
+export interface Row {
+  readonly text: string;
+  /** The file lines from `line` up to `end`: one as a rule, none if it is absent, and more if a formatter wrapped it. */
+  readonly line: number;
+  readonly end: number;
+  readonly fit: (typeof SPELLINGS)[number] | "differs" | "absent";
 }
 
-export interface Placement {
-  readonly target: Target;
-  /** The file line of its first old line, or that a bare insertion goes before, from 0. */
+export const isMatched = (row: Row): boolean => row.fit !== "differs" && row.fit !== "absent";
+
+/** A change with its place: `removed` file lines go, from `line` on, and `added` take their place. */
+export interface Edit {
+  readonly change: Change;
+  readonly line: number;
+  readonly removed: number;
+  readonly added: readonly ChunkLine[];
+}
+
+/** Why a chunk cannot be applied at a place. `at` is the old line that is at fault. */
+export type Flaw =
+  | { readonly kind: "differs" | "skips"; readonly at: number }
+  | { readonly kind: "not-at-end" | "outside-anchor" | "out-of-order" | "unproven" }
+  | { readonly kind: "overlap"; readonly other: Target };
+
+/** A place where a chunk may belong: the file lines from `start` up to `end`. */
+export interface Match {
   readonly start: number;
-  readonly tolerance: Tolerance;
-  readonly reordered: boolean;
-  /** How many later places fitted as well, where a rule says that the first wins. */
-  readonly passedOver: number;
+  readonly end: number;
+  readonly edits: readonly Edit[];
+  /** Absent for an exact match. */
+  readonly rows?: readonly Row[] | undefined;
+  /** A flawed match is never applied. It can still be a rival, or the subject of a hint. */
+  readonly flaw?: Flaw | undefined;
+  /** True if it is the chunk's new lines that stand here, and not its old ones. */
+  readonly isResult?: true | undefined;
 }
 
-/** Why a chunk has no place. `explain.ts` puts it into words. */
-export type Miss = { readonly target: Target } & (
-  | { readonly kind: "missing"; readonly cursor: number }
-  | { readonly kind: "ambiguous"; readonly starts: readonly number[] }
-  | { readonly kind: "out-of-order"; readonly start: number }
-  | { readonly kind: "not-at-end"; readonly starts: readonly number[] }
-  | { readonly kind: "no-anchor"; readonly anchor: string }
-  | { readonly kind: "outside-anchor"; readonly starts: readonly number[] }
-  | { readonly kind: "bare-insertion" }
-  | { readonly kind: "applied"; readonly start: number }
-  | { readonly kind: "overlap"; readonly other: Target; readonly start: number }
-  | { readonly kind: "indentation"; readonly start: number }
-);
+/** The match of a chunk whose old lines stand together from `start` on. */
+export function wholeMatch({ old, changes }: Target, start: number): Match {
+  const edits = changes.map((change) => ({
+    change,
+    line: start + change.from,
+    removed: change.to - change.from,
+    added: change.added,
+  }));
+  return { start, end: start + old.length, edits };
+}
 
-export const isMiss = (found: object): found is Miss => "kind" in found;
+export const isBlank = ({ text }: { readonly text: string }): boolean => text.trim() === "";

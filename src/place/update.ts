@@ -4,13 +4,11 @@ import { PatchError } from "../problem.js";
 import { BOM, type Codec, codecOf, decodeExactly, encodeExactly, utf8BomLength } from "../text/encoding.js";
 import { Lines } from "../text/lines.js";
 import { type Splice, splicedParts } from "../text/splice.js";
-import { NUL_HELP } from "./evidence.js";
-import { type Audience, explain } from "./explain.js";
+import { type ExplainOptions, explain } from "./explain/explain.js";
+import { NUL_HELP } from "./explain/near-miss.js";
 import { place } from "./place.js";
-import { reindent } from "./reindent.js";
-import { Search } from "./search.js";
 import { splicesFor } from "./splices.js";
-import type { Tolerance } from "./tolerance.js";
+import type { Tolerance } from "./target.js";
 
 /** Where a chunk landed, and what it took. */
 export interface Landing {
@@ -21,8 +19,6 @@ export interface Landing {
   readonly tolerance: Tolerance;
   readonly reordered: boolean;
   readonly reindented: boolean;
-  /** Present if that many later places fitted as well, and a rule says that the first wins. */
-  readonly passedOver?: number;
 }
 
 export interface Updated {
@@ -32,7 +28,7 @@ export interface Updated {
   readonly landings: readonly Landing[];
 }
 
-export interface UpdateOptions extends Audience {
+export interface UpdateOptions extends ExplainOptions {
   readonly codec?: Codec | undefined;
 }
 
@@ -58,32 +54,22 @@ export function updateBytes(before: Buffer, chunks: readonly Chunk[], options: U
   return updateUtf8(before, chunks, options);
 }
 
-function updateUtf8(before: Buffer, written: readonly Chunk[], audience: Audience): Updated {
-  const { path } = audience;
+function updateUtf8(before: Buffer, written: readonly Chunk[], options: UpdateOptions): Updated {
+  const { path } = options;
   // Context that matches shows that the file is text. A bare insertion shows nothing.
   if (written.some((chunk) => chunk.lines.every((line) => line.kind === "added")) && before.includes(0)) {
     throw new PatchError({ code: "encoding", path, message: `${path} may not be text`, help: NUL_HELP });
   }
   const { chunks, from } = setBomAside(written, utf8BomLength(before));
   const file = new Lines(before, from);
-  const search = new Search(file, chunks);
-  const { placements, misses } = place(search, chunks, audience);
+  const { placements, misses } = place(file, chunks, options);
+  if (misses.length > 0) throw new PatchError(explain(misses, options));
 
-  const placed: { start: number; lines: readonly ChunkLine[] }[] = [];
-  const landings: Landing[] = [];
-  for (const placement of placements) {
-    const { target, start, tolerance, reordered, passedOver } = placement;
-    const lines = reindent(file, placement);
-    if (lines) placed.push({ start, lines });
-    else misses.push({ kind: "indentation", target, start });
-    const reindented = lines !== target.lines;
-    const landing = { chunk: target.index + 1, line: start + 1, tolerance, reordered, reindented };
-    landings.push(passedOver > 0 ? { ...landing, passedOver } : landing);
-  }
-  if (misses.length > 0) throw new PatchError(explain(search, misses, audience));
-
-  const splices = splicesFor(file, placed);
-  return { parts: splicedParts(before, splices), splices, landings: landings.sort((a, b) => a.chunk - b.chunk) };
+  const splices = splicesFor(file, placements);
+  const landings = placements.map(({ target, place: { start, tolerance, reordered }, reindented }) => {
+    return { chunk: target.index + 1, line: start + 1, tolerance, reordered, reindented };
+  });
+  return { parts: splicedParts(before, splices), splices, landings };
 }
 
 /** A BOM is no part of line 1, even where a chunk spells it, unless the chunk is out to remove it. */
@@ -98,9 +84,9 @@ function setBomAside(chunks: readonly Chunk[], bomLength: number): { chunks: rea
   // A chunk with line numbers comes from a diff program, which means every byte.
   const literal = chunk.startLine === 1 || added[0]?.text === first.text.slice(1);
   if (first.kind === "removed" && literal) return { chunks, from: 0 };
-  const heir = first.kind === "removed" ? added.find((line) => line.text.startsWith(BOM)) : undefined;
+  const successor = first.kind === "removed" ? added.find((line) => line.text.startsWith(BOM)) : undefined;
   const lines = chunk.lines.map((line) =>
-    line === first || line === heir ? { ...line, text: line.text.slice(1) } : line,
+    line === first || line === successor ? { ...line, text: line.text.slice(1) } : line,
   );
   return { chunks: chunks.with(index, { ...chunk, lines, startLine: 1 }), from: bomLength };
 }

@@ -1,5 +1,5 @@
 import type { UpdateFile } from "../patch/patch.js";
-import type { Tolerance } from "../place/tolerance.js";
+import type { Tolerance } from "../place/target.js";
 import type { Landing } from "../place/update.js";
 import type { Note } from "../problem.js";
 import { listOf } from "../text/words.js";
@@ -8,8 +8,11 @@ const FORGIVEN: Readonly<Record<Tolerance, string | undefined>> = {
   exact: undefined,
   "trailing-space": "matched apart from trailing space",
   indentation: "matched apart from indentation",
-  typography: "matched apart from typographic punctuation or accents",
-  "stale-context": "matched apart from one context line",
+  typography: "matched apart from spacing, typographic punctuation or accents",
+  wrapping: "matched lines that the file wraps differently",
+  escapes: "matched apart from backslashes",
+  garbled: "matched apart from garbled text",
+  "stale-context": "matched apart from some context; check that it is the place meant",
 };
 
 /** One note for each kind of surprise in a file, however many chunks had it. */
@@ -26,9 +29,7 @@ export function updateNotes({ path, chunks, moveTo }: UpdateFile, landings: read
     const forgiven = FORGIVEN[landing.tolerance];
     if (forgiven)
       group("loose-match", landing.reindented ? `${forgiven}; added lines were re-indented` : forgiven, landing);
-    if (landing.passedOver)
-      group("first-match", "took the first of several matches; check that it is the one meant", landing);
-    if (landing.reordered) group("reordered", "came out of order, and took the only match", landing);
+    if (landing.reordered) group("reordered", "came out of order", landing);
   }
   return [...groups].map(([what, { code, members }]) => {
     const which = listOf(

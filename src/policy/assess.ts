@@ -144,5 +144,5 @@ function judgeContent(need: Need, change: Change, settings: Settings, { readsChe
 export function droppedLines({ before, after, fate }: Change): number {
   if (fate === "kept" || fate === "moved" || before?.kind !== "file" || after?.kind !== "file") return 0;
   const [old, now] = [new Lines(before.bytes), new Lines(after.bytes)];
-  return old.count - identifyLines(now, old, "indentation").lines.length;
+  return old.count - identifyLines(now, old, "trimmed").lines.length;
 }

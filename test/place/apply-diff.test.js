@@ -31,14 +31,11 @@ test("a long run of equal context in a long run of equal lines is placed, and a 
   const context = " same\n".repeat(500);
   expect(applyDiff(text, `@@\n${context}-last\n+end\n`)).toBe(text.replace("last", "end"));
   expect(() => applyDiff(text, `@@\n${context}-lost\n+end\n`)).toThrow(/does not match/);
-  expect(() => applyDiff(text, `@@\n${context}-same\n+end\n`)).toThrow(/and 99492 more/);
+  expect(() => applyDiff(text, `@@\n${context}-same\n+end\n`)).toThrow(/among 99500 places/);
 });
 
-test.each([
-  ["def a():\n  go()\n  go()\n", "@@ def a():\n-  go()\n+  stop()\n", "first-match"],
-  ["def a():\n  go()\ndef a():\n  go()\n", "@@\n def a():\n@@\n-  go()\n+  stop()\n", "first-match"],
-  ["a\nb\n", "@@\n a\n b\n", "unchanged"],
-])("on %j, the author of %j is told %s", async (text, chunks, code) => {
-  const { status, notes } = await applyPatch(envelope("*** Update File: f\n", chunks), memoryWorkspace({ f: text }));
-  expect([status, notes[0].code]).toEqual(["applied", code]);
+test("the author of an Update with context alone is told that it changes nothing", async () => {
+  const patch = envelope("*** Update File: f\n@@\n a\n b\n");
+  const { status, notes } = await applyPatch(patch, memoryWorkspace({ f: "a\nb\n" }));
+  expect([status, notes[0].code]).toEqual(["applied", "unchanged"]);
 });

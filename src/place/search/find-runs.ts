@@ -1,5 +1,5 @@
 import { PatchError } from "../../problem.js";
-import { type LineIds, MOST_MATCHES } from "./line-ids.js";
+import { type LineIds, MAX_MATCHES } from "./line-ids.js";
 
 /** A state of the Aho-Corasick automaton: some prefix of a pattern. */
 class State {
@@ -77,8 +77,8 @@ export function findRuns(
     if (anyEnded) growing = growing.filter(({ pattern }) => pattern.length > depth + 1);
   }
 
-  if (ids.length >= MOST_MATCHES) throw tooManyMatches();
-  let budget = MOST_MATCHES;
+  if (ids.length >= MAX_MATCHES) throw tooManyMatches();
+  let budget = MAX_MATCHES;
   let state = root;
   for (let at = 0; at < ids.length; at++) {
     const line = lines[at] as number;

@@ -1,5 +1,4 @@
 import type { Lines } from "../../text/lines.js";
-import { keyEnd, keyStart, type Rung } from "../tolerance.js";
 
 /** Lines as numbers from 1, equal where the lines match. */
 export interface LineIds {
@@ -10,22 +9,24 @@ export interface LineIds {
 }
 
 /** More matches than this would exhaust the heap, so the search stops there. */
-export const MOST_MATCHES = 16_000_000;
+export const MAX_MATCHES = 16_000_000;
 
 /** Sieve bits for each wanted line, as a power of two. */
 const SIEVE_BITS = 6;
 
-export function identifyLines(wanted: Lines, file: Lines, rung: Rung): LineIds {
+/** Finds the file lines that equal a wanted one, exactly or apart from the space at their ends, in one pass. */
+export function identifyLines(wanted: Lines, file: Lines, spacing: "exact" | "trimmed"): LineIds {
+  const exact = spacing === "exact";
   const table = new LineTable(wanted.view, wanted.count);
-  // Most file lines match nothing, and a glance at a few bytes shows that without hashing them.
+  // Most file lines match nothing, and a sample of a few bytes shows that without hashing them.
   const shift = Math.max(8, Math.clz32(wanted.count) - SIEVE_BITS);
   const sieve: number[] = new Array(1 << (28 - shift)).fill(0);
 
   const wantedIds: number[] = [];
   for (let line = 0; line < wanted.count; line++) {
-    const start = keyStart(wanted, line, rung);
-    const length = Math.max(0, keyEnd(wanted, line, rung) - start);
-    const bit = glance(wanted.view, start, length) >>> shift;
+    const start = exact ? wanted.start(line) : wanted.textStart(line);
+    const length = Math.max(0, (exact ? wanted.end(line) : wanted.textEnd(line)) - start);
+    const bit = sampleHash(wanted.view, start, length) >>> shift;
     sieve[bit >> 4] = (sieve[bit >> 4] as number) | (1 << (bit & 15));
     wantedIds.push(table.add(start, length));
   }
@@ -33,10 +34,10 @@ export function identifyLines(wanted: Lines, file: Lines, rung: Rung): LineIds {
   const lines: number[] = [];
   const ids: number[] = [];
   const { view, count } = file;
-  for (let line = 0; line < count && ids.length < MOST_MATCHES; line++) {
-    const start = keyStart(file, line, rung);
-    const length = Math.max(0, keyEnd(file, line, rung) - start);
-    const bit = glance(view, start, length) >>> shift;
+  for (let line = 0; line < count && ids.length < MAX_MATCHES; line++) {
+    const start = exact ? file.start(line) : file.textStart(line);
+    const length = Math.max(0, (exact ? file.end(line) : file.textEnd(line)) - start);
+    const bit = sampleHash(view, start, length) >>> shift;
     const id = (sieve[bit >> 4] as number) & (1 << (bit & 15)) ? table.find(view, start, length) : 0;
     if (id !== 0) {
       lines.push(line);
@@ -86,7 +87,7 @@ class LineTable {
 const mix = (state: number, word: number): number => Math.imul(state ^ (state >>> 15) ^ word, 0x9e3779b1 | 0);
 
 /** A hash of the length and of three words. Its high bits are the good ones. */
-function glance(view: DataView, start: number, length: number): number {
+function sampleHash(view: DataView, start: number, length: number): number {
   if (length < 4) return mix(length, length === 0 ? 0 : view.getUint8(start) << 8);
   const last = start + length - 4;
   const state = mix(length, view.getInt32(last, true));
