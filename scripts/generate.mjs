@@ -2,7 +2,8 @@
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
-import { grammar } from "ohm-js";
+import * as ohm from "ohm-js";
+import { compileLines } from "./compile-lines.mjs";
 
 const root = new URL("..", import.meta.url);
 const read = (path) => fs.readFileSync(new URL(path, root), "utf8");
@@ -11,8 +12,10 @@ function write(path, source, code) {
   fs.writeFileSync(new URL(path, root), `// Generated from ${source} by scripts/generate.mjs.\n${code}\n`);
 }
 
+const grammar = ohm.grammar(read("grammar/patch.ohm"));
+
 // Source positions only serve Ohm's own error messages, which are never shown.
-const recipe = JSON.parse(grammar(read("grammar/patch.ohm")).toRecipe(), (key, value) =>
+const recipe = JSON.parse(grammar.toRecipe(), (key, value) =>
   key === "sourceInterval" || key === "source" ? undefined : value,
 );
 write(
@@ -20,6 +23,13 @@ write(
   "grammar/patch.ohm",
   `export const RECIPE: string = ${JSON.stringify(JSON.stringify(recipe))};`,
 );
+
+const kinds = compileLines(grammar).map(({ name, pattern, sample }, index) => {
+  const landmark = grammar.match(sample, "landmark").succeeded();
+  const fields = JSON.stringify({ name, sample, landmark, id: String.fromCharCode(48 + index) });
+  return `  { pattern: /${pattern}/y, ${fields.slice(1)},\n`;
+});
+write("src/patch/lines.generated.ts", "grammar/patch.ohm", `export const LINE_KINDS = [\n${kinds.join("")}] as const;`);
 write(
   "src/version.generated.ts",
   "package.json",
@@ -33,13 +43,13 @@ write(
 
 await writeCommonReadings();
 
-/** Parses a chunk of every plain shape now, so that a usual patch finds Ohm's answers cached and need not wait for it. */
+/** Parses sections of the usual shapes now, so that the command need not load Ohm for them, which takes 12 ms. */
 async function writeCommonReadings() {
   const store = (entries) =>
     write(
       "src/patch/readings.generated.ts",
       "grammar/patch.ohm",
-      `export const COMMON_READINGS: string = ${JSON.stringify(JSON.stringify(entries))};`,
+      `export const COMMON_READINGS: string = ${JSON.stringify(entries.map((entry) => `\n${entry.join(" ")}`).join(""))};`,
     );
   store([]);
   const contents = 'export * from "./parse.js"; export * from "./readings.js";';
@@ -55,7 +65,13 @@ async function writeCommonReadings() {
 
   const orders = (lines) =>
     lines.flatMap((line) => ["", ...orders(lines.filter((it) => it !== line))].map((rest) => line + rest));
-  const updates = orders([" a\n", "-a\n", "+a\n", " \n"]).map((body) => `*** Update File: a\n@@\n${body}@@\n${body}`);
-  parsePatch(`*** Begin Patch\n*** Add File: a\n+a\n*** Delete File: a\n${updates.join("")}*** End Patch\n`);
-  store([...readings]);
+  const bodies = new Set([" \n", "\n"].flatMap((blank) => orders([" a\n", "-a\n", "+a\n", blank])));
+  const chunks = [...bodies].flatMap((body) => [`@@\n${body}`, `@@ a\n${body}`]);
+  const sections = [
+    ...chunks.flatMap((chunk) => [`Update File: a\n${chunk}`, `Update File: a\n${chunk.repeat(3)}`]),
+    ...["Add File: a\n", "Add File: a\n+a\n", "Add File: a\n+a\n\n", "Delete File: a\n"],
+    "Update File: a\n*** Move to: b\n",
+  ];
+  for (const section of sections) parsePatch(`*** Begin Patch\n*** ${section}*** End Patch\n`);
+  store([...readings].filter(([, reading]) => typeof reading === "string"));
 }

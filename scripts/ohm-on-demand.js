@@ -1,3 +1,2 @@
-// Stands for "ohm-js" in the command's bundle. It loads Ohm only when an outline is not cached, and then only the
-// part that matches: the rest compiles grammars and builds semantics.
-export const makeRecipe = (recipe) => require("../node_modules/ohm-js/src/main-kernel.js").makeRecipe(recipe);
+// Stands for "ohm-js" in the command's bundle, so that Ohm is loaded only for an outline that has no stored reading.
+export const makeRecipe = (recipe) => require("../node_modules/ohm-js/index.mjs").makeRecipe(recipe);

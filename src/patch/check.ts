@@ -28,12 +28,20 @@ const chunk = v.object({
   patchLine: lineNumber,
 });
 
+const properties = { executable: v.optional(v.boolean()), asWritten: v.optional(v.boolean()) };
+
 const PATCH = v.object({
   operations: v.array(
     v.variant("kind", [
-      v.object({ kind: v.literal("add"), path: text, content: text }),
+      v.object({ kind: v.literal("add"), path: text, content: text, ...properties }),
       v.object({ kind: v.literal("delete"), path: text }),
-      v.object({ kind: v.literal("update"), path: text, moveTo: v.optional(text), chunks: v.array(chunk) }),
+      v.object({
+        kind: v.literal("update"),
+        path: text,
+        moveTo: v.optional(text),
+        chunks: v.array(chunk),
+        ...properties,
+      }),
     ]),
   ),
 });

@@ -1,64 +1,63 @@
-import type { Grammar } from "ohm-js";
+import type { Grammar, Node, Semantics } from "ohm-js";
 import * as ohm from "ohm-js";
 import { RECIPE } from "./recipe.generated.js";
 
-// Ohm's types leave out `makeRecipe` and the tree of a match, so package.json pins its version.
+// `makeRecipe` is what the bundles of Ohm's own CLI call, but Ohm's types leave it out.
 const { makeRecipe } = ohm as unknown as { makeRecipe(recipe: string): Grammar };
 
-const MARKER_RULES = [
-  "beginPatch",
-  "endPatch",
-  "addHeader",
-  "deleteHeader",
-  "updateHeader",
-  "moveTo",
-  "chunkHeader",
-  "endOfFile",
+/** The rules that say what a line is in its place. One kind of line can have several: " *** End Patch" may be context. */
+// biome-ignore format: a row for each group
+const LABELS = [
+  "beginPatch", "endPatch", "environment", "addHeader", "deleteHeader", "updateHeader",
+  "moveTo", "executableMode", "plainMode", "asWritten",
+  "bareHeader", "numberedHeader", "anchoredHeader", "endOfFile",
+  "context", "removed", "added", "verbatim", "empty", "blank",
+  "noEnding", "crlfEnding", "crEnding", "lfEnding",
+  "prose", "diffHeader", "emptyChunk",
 ] as const;
 
-/** Rules with no marker inside, which are not worth walking. */
-const WITHOUT_MARKERS = ["prose", "addBody", "chunkLine", "blank", "empty"];
+export type Label = (typeof LABELS)[number];
 
-export type MarkerRule = (typeof MARKER_RULES)[number];
+/** A character for each line's label, or the index of the line at which the grammar stopped. */
+export type Reading = string | number;
 
-/** What the grammar makes of a text: the rule of each marker line, or the place where it stopped. Both count from 0. */
-export type Reading =
-  | { readonly ok: true; readonly markers: Readonly<Record<number, MarkerRule>> }
-  | { readonly ok: false; readonly line: number; readonly column: number };
+const FIRST_CODE = 65;
 
-/** A node of Ohm's own tree. Reading it spares a start the milliseconds that a semantics takes to build. */
-interface CstNode {
-  readonly ctorName: string;
-  readonly children?: readonly CstNode[];
-  /** From the start of the nearest node that is not an iteration. */
-  readonly childOffsets?: readonly number[];
-}
+export const labelAt = (reading: string, line: number): Label => LABELS[reading.charCodeAt(line) - FIRST_CODE] as Label;
 
 let grammar: Grammar | undefined;
+let semantics: Semantics | undefined;
 
 export function patchGrammar(): Grammar {
   grammar ??= makeRecipe(RECIPE);
   return grammar;
 }
 
+const countLines = (text: string): number => text.split("\n").length - 1;
+
 /** Matches whole lines of text against the grammar. Slow on long input: give it an outline. */
 export function read(text: string): Reading {
   const match = patchGrammar().match(text);
-  if (match.failed()) {
-    const before = text.slice(0, match.getRightmostFailurePosition()).split("\n");
-    return { ok: false, line: before.length - 1, column: before.at(-1)?.length ?? 0 };
+  if (match.failed()) return countLines(text.slice(0, match.getRightmostFailurePosition()));
+
+  const found = new Map<number, string>();
+  semantics ??= patchGrammar()
+    .createSemantics()
+    .addOperation("label(found)", { _nonterminal: label, _iter: label, _terminal() {} });
+  semantics(match).label(found);
+
+  // A label that covers several lines is found only at the first.
+  let labels = "";
+  for (let start = 0; start < text.length; start = text.indexOf("\n", start) + 1) {
+    labels += found.get(start) ?? labels.at(-1);
   }
-  const lineAt = new Map<number, number>();
-  for (let start = 0; start < text.length; start = text.indexOf("\n", start) + 1) lineAt.set(start, lineAt.size);
-  const markers: Record<number, MarkerRule> = {};
-  const visit = ({ children = [], childOffsets = [] }: CstNode, base: number): void => {
-    children.forEach((child, index) => {
-      const start = child.ctorName === "_iter" ? base : base + (childOffsets[index] as number);
-      const rule = MARKER_RULES.find((name) => name === child.ctorName);
-      if (rule) markers[lineAt.get(start) as number] = rule;
-      else if (!WITHOUT_MARKERS.includes(child.ctorName)) visit(child, start);
-    });
-  };
-  visit((match as unknown as { _cst: CstNode })._cst, 0);
-  return { ok: true, markers };
+  return labels;
+}
+
+/** Records the outermost labelled nodes by their offsets. */
+function label(this: Node, ...children: Node[]): void {
+  const found: Map<number, string> = this.args.found;
+  const index = LABELS.indexOf(this.ctorName as Label);
+  if (index >= 0) found.set(this.source.startIdx, String.fromCharCode(FIRST_CODE + index));
+  else for (const child of children) child.label(found);
 }

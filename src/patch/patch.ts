@@ -7,7 +7,15 @@ export interface Patch {
 
 export type Operation = AddFile | DeleteFile | UpdateFile;
 
-export interface AddFile {
+/** What an Add or an Update can say besides its lines. */
+export interface FileProperties {
+  /** From "*** Mode:". If it is left out, a file keeps its mode, and a new one is not executable. */
+  readonly executable?: boolean;
+  /** The added lines are meant literally, so none is refused as debris. */
+  readonly asWritten?: true;
+}
+
+export interface AddFile extends FileProperties {
   readonly kind: "add";
   readonly path: string;
   /** The whole file, exactly. */
@@ -19,11 +27,11 @@ export interface DeleteFile {
   readonly path: string;
 }
 
-export interface UpdateFile {
+export interface UpdateFile extends FileProperties {
   readonly kind: "update";
   readonly path: string;
   readonly moveTo?: string;
-  /** Empty only for a plain move. */
+  /** Empty only for a plain move, or a change of mode. */
   readonly chunks: readonly Chunk[];
 }
 
@@ -57,3 +65,5 @@ export const ENDING_NOTES: Readonly<Record<Ending, string>> = {
   "\r": "\\ Ends with CR",
   "\n": "\\ Ends with LF",
 };
+
+export const AS_WRITTEN = "\\ As written";

@@ -1,7 +1,7 @@
 import { PatchError } from "../problem.js";
 import { splitLines } from "../text/lines.js";
-import { trimPads } from "./outline.js";
-import { type Chunk, type ChunkLine, ENDING_NOTES, type Operation, type Patch, PREFIXES } from "./patch.js";
+import { AS_WRITTEN, type Chunk, type ChunkLine, ENDING_NOTES, type Operation, type Patch, PREFIXES } from "./patch.js";
+import { trimPads } from "./scanner.js";
 
 /** The parser's inverse. Throws `PatchError` for a path or line that the language cannot spell. */
 export function printPatch(patch: Patch): string {
@@ -10,25 +10,22 @@ export function printPatch(patch: Patch): string {
 
 function printOperation(operation: Operation): string {
   const path = printPath(operation.path);
-  switch (operation.kind) {
-    case "add": {
-      const lines = splitLines(operation.content).map(({ text, ending }) =>
-        printLine(ending === "\n" ? { kind: "added", text } : { kind: "added", text, ending }),
-      );
-      return `*** Add File: ${path}\n${lines.join("")}`;
-    }
-    case "delete":
-      return `*** Delete File: ${path}\n`;
-    case "update": {
-      const move = operation.moveTo === undefined ? "" : `*** Move to: ${printPath(operation.moveTo)}\n`;
-      return `*** Update File: ${path}\n${move}${operation.chunks.map(printChunk).join("")}`;
-    }
+  if (operation.kind === "delete") return `*** Delete File: ${path}\n`;
+  const mode = operation.executable === undefined ? "" : `*** Mode: ${operation.executable ? 755 : 644}\n`;
+  const asWritten = operation.asWritten ? `${AS_WRITTEN}\n` : "";
+  if (operation.kind === "add") {
+    const lines = splitLines(operation.content).map(({ text, ending }) =>
+      printLine(ending === "\n" ? { kind: "added", text } : { kind: "added", text, ending }),
+    );
+    return `*** Add File: ${path}\n${mode}${lines.join("")}${asWritten}`;
   }
+  const move = operation.moveTo === undefined ? "" : `*** Move to: ${printPath(operation.moveTo)}\n`;
+  return `*** Update File: ${path}\n${move}${mode}${operation.chunks.map(printChunk).join("")}${asWritten}`;
 }
 
 function printChunk({ anchors, lines, startLine, scope, endOfFile, blankAfter }: Chunk): string {
   // A closing " @@" is dropped on reading, so one more keeps an anchor that ends in it.
-  const headers = anchors.map((anchor) => `@@ ${oneLine(anchor)}${/(^| )@@$/.test(anchor) ? " @@" : ""}\n`);
+  const headers = anchors.map((anchor) => `@@ ${oneLine(anchor)}${anchor.endsWith("@@") ? " @@" : ""}\n`);
   if (startLine !== undefined) {
     const range = (absent: ChunkLine["kind"]): string => {
       const count = lines.filter((line) => line.kind !== absent).length;

@@ -1,48 +1,62 @@
+// Ohm needs about 4 s and 700 MB to match 1 MB, so it is shown outlines. An outline has a sample for each line, and
+// between two landmarks only the first line of each kind:
+//
+//   @@ def greet():         @@_
+//        name = tidy()       _
+//   -    print("Hi")        -_
+//   -    print(name)
+//   +    print("Hi", name)  +_
+//        return name
+//
+// The patch is cut into pieces before each section and chunk, so outlines are short and their readings can be reused.
+// A property test holds the result equal to what the grammar makes of the whole text.
 import type { Limits } from "../limits.js";
 import { PatchError } from "../problem.js";
-import { Assembler, type Position } from "./assemble.js";
-import { isMarker, sketchOf } from "./outline.js";
+import { Assembler } from "./assemble.js";
+import { type Label, labelAt } from "./grammar.js";
 import type { Operation } from "./patch.js";
 import { readOutline } from "./readings.js";
-import { cutOff, notAPatch, type SourceLine, syntaxError } from "./syntax-error.js";
+import { type KindName, kindNamed, type LineKind, SECTION_HEADERS, scan } from "./scanner.js";
+import { cutOff, type SourceLine, syntaxError } from "./syntax-error.js";
 
-const BEGIN = "*** Begin Patch";
-const END = "*** End Patch";
-
-/** The shortest lines that lead to each position. They stand in for all that came before a piece. */
-const LEAD_INS: Readonly<Record<Position, readonly string[]>> = {
-  start: [],
-  outside: [BEGIN, END],
-  envelope: [BEGIN],
-  add: [BEGIN, "*** Add File: _", "+"],
-  delete: [BEGIN, "*** Delete File: _"],
-  update: [BEGIN, "*** Update File: _", "+"],
-};
-
-const STARTS_SECTION_OR_END = /^\*\*\* (?:(?:Add|Delete|Update) File: |End Patch(?! _))/;
-const MOST_MARKERS_IN_A_PIECE = 5000;
-const OPENING_LENGTH = 4096;
-
-/** Whole lines of the patch. A marker has the index of its line in the outline. */
-interface Span {
-  readonly text: string;
-  readonly number: number;
-  readonly outlineIndex?: number;
+/** The grammar reads only whole patches, so lines are made up for what comes after a cut, and for what came before it. */
+interface Cut {
+  readonly after: readonly LineKind[];
+  readonly before: readonly LineKind[];
 }
 
-/**
- * Reads whole lines into operations, in linear time. The text is cut before each section and chunk, and the grammar
- * reads one piece's outline at a time, so its memory is bounded and its answers can be reused. Throws `PatchError`.
- */
+const cut = (after: KindName[], before: KindName[]): Cut => ({
+  after: after.map(kindNamed),
+  before: before.map(kindNamed),
+});
+
+const AT_EDGE = cut([], []);
+const AT_END_PATCH = cut(["endPatch"], ["beginPatch"]);
+const AT_SECTION = cut(["endPatch"], ["beginPatch"]);
+/** Begin Patch may be left out, so only a section shows whether the lines before it open an envelope. */
+const AT_FIRST_SECTION = cut(["deleteHeader", "endPatch"], ["beginPatch"]);
+const AT_CHUNK = cut(["bareHeader", "added", "endPatch"], ["beginPatch", "updateHeader", "added"]);
+
+const CHUNK_HEADERS: readonly KindName[] = ["bareHeader", "numberedHeader", "anchoredHeader"];
+const CHUNK_LINES: readonly KindName[] = ["context", "removed", "added"];
+const MAX_LANDMARKS_IN_A_PIECE = 5000;
+
+/** A landmark, or the whole lines between two. */
+interface Span {
+  text: string;
+  readonly number: number;
+  /** The first line of each kind. */
+  readonly lines: SourceLine[];
+}
+
+/** Reads whole lines into operations, in linear time. Throws `PatchError`. */
 export class PatchReader {
   private readonly assembler: Assembler;
-  private leadIn = LEAD_INS.start;
-  private outline: SourceLine[] = [];
+  private pieceStart = AT_EDGE;
   private spans: Span[] = [];
-  /** The sketches seen since the last marker. */
-  private run: string[] = [];
+  /** The last span, unless that is a landmark. */
+  private run: Span | undefined;
   private lineCount = 0;
-  private opening = "";
 
   constructor(limits: Limits) {
     this.assembler = new Assembler(limits);
@@ -58,27 +72,21 @@ export class PatchReader {
       const message = "the patch holds half of a surrogate pair, which no file can store";
       throw new PatchError({ code: "encoding", message });
     }
-    if (this.opening.length < OPENING_LENGTH) this.opening += text.slice(0, OPENING_LENGTH - this.opening.length);
-    let bodyStart = 0;
-    let bodyNumber = this.lineCount + 1;
-    let previous: string | undefined;
-    for (let start = 0, end = 0; start < text.length; start = end + 1) {
-      end = text.indexOf("\n", start);
+    let runStart = 0;
+    let previous: LineKind | undefined;
+    scan(text, (kind, start, end) => {
       const number = ++this.lineCount;
-      const sketch = sketchOf(text, start, end);
-      if (sketch === previous || this.run.includes(sketch)) continue;
-      const line = { sketch, text: text.slice(start, end), number };
-      if (isMarker(sketch)) {
-        if (bodyStart < start) this.spans.push({ text: text.slice(bodyStart, start), number: bodyNumber });
-        this.marker(line);
-        [bodyStart, bodyNumber, previous] = [end + 1, number + 1, undefined];
-      } else {
-        this.run.push(sketch);
-        this.outline.push(line);
-        previous = sketch;
+      if (kind.landmark) {
+        if (this.run) this.run.text += text.slice(runStart, start);
+        this.landmark({ kind, text: text.slice(start, end), number });
+        runStart = end;
+      } else if (kind !== previous && !this.run?.lines.some((line) => line.kind === kind)) {
+        this.run ??= this.open("", number);
+        this.run.lines.push({ kind, text: text.slice(start, end), number });
       }
-    }
-    if (bodyStart < text.length) this.spans.push({ text: text.slice(bodyStart), number: bodyNumber });
+      previous = kind;
+    });
+    if (this.run) this.run.text += text.slice(runStart);
   }
 
   /** Makes the next line number 1. */
@@ -87,52 +95,56 @@ export class PatchReader {
   }
 
   finish(): void {
-    this.readPiece(undefined);
-    this.assembler.closeSection();
+    this.readPiece(AT_EDGE, undefined);
   }
 
-  private marker(line: SourceLine): void {
-    const closesSection = STARTS_SECTION_OR_END.test(line.sketch);
-    const closesChunk = line.sketch === "@@" && this.run.some((sketch) => /^[-+ ]/.test(sketch));
-    if (closesSection || closesChunk) {
-      this.readPiece(line);
-      if (closesSection) this.assembler.closeSection();
-      this.leadIn = LEAD_INS[this.assembler.position];
-    }
-    if (this.outline.length > MOST_MARKERS_IN_A_PIECE) {
-      const message = `over ${MOST_MARKERS_IN_A_PIECE} lines in one chunk or section look like markers`;
+  private open(text: string, number: number): Span {
+    const span = { text, number, lines: [] };
+    this.spans.push(span);
+    return span;
+  }
+
+  private landmark(line: SourceLine): void {
+    const cut = this.cutBefore(line.kind.name);
+    if (cut) this.readPiece(cut, line);
+    if (this.spans.length > 2 * MAX_LANDMARKS_IN_A_PIECE) {
+      const message = `over ${MAX_LANDMARKS_IN_A_PIECE} lines in one chunk or section look like markers`;
       throw new PatchError({ code: "too-large", message, line: line.number, column: 1, help: "split the patch" });
     }
-    this.spans.push({ text: line.text, number: line.number, outlineIndex: this.outline.length });
-    this.outline.push(line);
-    this.run = [];
+    this.open(line.text, line.number).lines.push(line);
+    this.run = undefined;
   }
 
-  /** Has the grammar read the piece that ends before `next`, or with the input. */
-  private readPiece(next: SourceLine | undefined): void {
-    const { leadIn, outline, assembler } = this;
-    let text = leadIn.length > 0 ? `${leadIn.join("\n")}\n` : "";
-    for (const line of outline) text += `${line.sketch}\n`;
-    const reading = readOutline(next ? `${text}${END}\n` : text);
-    if (!reading.ok) throw new PatchError(this.explain(reading.line - leadIn.length, reading.column, next));
-
-    for (const { text, number, outlineIndex } of this.spans) {
-      const rule = outlineIndex === undefined ? undefined : reading.markers[leadIn.length + outlineIndex];
-      if (rule) assembler.marker(rule, text);
-      else assembler.body(outlineIndex === undefined ? text : `${text}\n`, number);
-    }
-    this.outline = [];
-    this.spans = [];
+  private cutBefore(name: KindName): Cut | undefined {
+    if (name === "endPatch") return AT_END_PATCH;
+    if (SECTION_HEADERS.includes(name))
+      return [AT_EDGE, AT_END_PATCH].includes(this.pieceStart) ? AT_FIRST_SECTION : AT_SECTION;
+    const endsChunk =
+      CHUNK_HEADERS.includes(name) && this.run?.lines.some(({ kind }) => CHUNK_LINES.includes(kind.name));
+    return endsChunk ? AT_CHUNK : undefined;
   }
 
-  private explain(index: number, column: number, next: SourceLine | undefined) {
-    const before = [...this.leadIn, ...this.outline.slice(0, index).map((line) => line.sketch)];
-    const found = this.outline[index] ?? next;
-    const begun = before.some((sketch) => sketch.includes(BEGIN));
-    if (!begun && !found?.sketch.includes("***")) {
-      // Only the lines up to the fault count, so that the answer is the same however a stream was split.
-      return notAPatch(this.opening.split("\n", found?.number).join("\n"), found?.number ?? 1);
+  /** Has the grammar label the lines since the last cut, and assembles them. `next` is the line after them. */
+  private readPiece(end: Cut, next: SourceLine | undefined): void {
+    const { spans, assembler } = this;
+    const { before } = this.pieceStart;
+    const outline = [...before];
+    for (const span of spans) for (const line of span.lines) outline.push(line.kind);
+    const reading = readOutline(outline.concat(end.after));
+    if (typeof reading === "number") {
+      const lines = spans.flatMap((span) => span.lines);
+      const found = lines[reading - before.length] ?? next;
+      const accepted = outline.slice(0, reading).map((kind) => kind.name);
+      throw new PatchError(found ? syntaxError(accepted, found) : cutOff(this.lineCount, spans.at(-1)?.text ?? ""));
     }
-    return found ? syntaxError(before, found, found === next ? 0 : column) : cutOff(this.lineCount);
+
+    let index = before.length;
+    for (const { text, number, lines } of spans) {
+      const labels = new Map<LineKind, Label>();
+      for (const { kind } of lines) labels.set(kind, labelAt(reading, index++));
+      assembler.take(text, number, labels);
+    }
+    if (end !== AT_CHUNK) assembler.closeSection();
+    [this.pieceStart, this.spans] = [end, []];
   }
 }

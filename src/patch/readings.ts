@@ -1,18 +1,28 @@
 import { type Reading, read } from "./grammar.js";
 import { COMMON_READINGS } from "./readings.generated.js";
+import type { LineKind } from "./scanner.js";
 
-const MOST_CACHED = 2000;
-const LONGEST_CACHED = 500;
+const MAX_CACHED = 4000;
+const MAX_CACHED_LINES = 100;
 
-/** The grammar's answers by outline. Real patches have few distinct ones, and the build has asked about the commonest. */
-export const readings = new Map<string, Reading>(JSON.parse(COMMON_READINGS));
+/** The grammar's answers by outline. Real patches have few distinct ones. */
+export const readings = new Map<string, Reading>();
 
-export function readOutline(outline: string): Reading {
-  let reading = readings.get(outline);
-  if (!reading) {
-    reading = read(outline);
-    if (readings.size === MOST_CACHED) readings.clear();
-    if (outline.length <= LONGEST_CACHED) readings.set(outline, reading);
+/** The build has asked about the commonest outlines. Its answers are lines of "KEY READING", searched as they are. */
+function stored(key: string): Reading | undefined {
+  const start = COMMON_READINGS.indexOf(`\n${key} `) + key.length + 2;
+  return start > key.length + 1 ? COMMON_READINGS.slice(start, start + key.length) : undefined;
+}
+
+/** What the grammar makes of lines of these kinds. */
+export function readOutline(outline: readonly LineKind[]): Reading {
+  let key = "";
+  for (const kind of outline) key += kind.id;
+  let reading = readings.get(key);
+  if (reading === undefined) {
+    reading = stored(key) ?? read(outline.map((kind) => kind.sample).join(""));
+    if (readings.size === MAX_CACHED) readings.clear();
+    if (outline.length <= MAX_CACHED_LINES) readings.set(key, reading);
   }
   return reading;
 }

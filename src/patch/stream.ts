@@ -1,10 +1,10 @@
 import { DEFAULT_LIMITS, type Limits, pastLimit } from "../limits.js";
 import { attempt, type Failure, PatchError, type Result } from "../problem.js";
-import { BOM } from "../text/encoding.js";
+import { withoutBom } from "../text/encoding.js";
+import { envelopeIn } from "./parse.js";
 import type { Operation, Patch } from "./patch.js";
 import { PatchReader } from "./reader.js";
-
-const BEGINS = /(?:^|\n)[^\S\n]*\*\*\* Begin Patch/;
+import { hasUnindentedHeader, withLastFeed } from "./unwrap.js";
 
 /** Parses a patch as it arrives. It writes nothing: apply the patch that `end` returns. */
 export interface PatchStream {
@@ -19,11 +19,11 @@ export function createPatchStream(options: { readonly limits?: Partial<Limits> |
   let failure: Failure | undefined;
   let size = 0;
   let unread = "";
-  /** What comes before an envelope is held back: it may be JSON, which can only be unwrapped whole. */
+  /** What comes before the first header is held back: it may be a wrapper, which can only be taken off whole. */
   let held: string | undefined = "";
 
   function push(delta: string): Operation[] {
-    const text = size === 0 && delta.startsWith(BOM) ? delta.slice(1) : delta;
+    const text = size === 0 ? withoutBom(delta) : delta;
     size += Buffer.byteLength(delta);
     if (size > limits.patchBytes) throw new PatchError(pastLimit("the patch", "patchBytes", limits));
     const whole = text.lastIndexOf("\n") + 1;
@@ -31,7 +31,7 @@ export function createPatchStream(options: { readonly limits?: Partial<Limits> |
     if (whole > 0) {
       const lines = unread + text.slice(0, whole);
       unread = "";
-      if (held !== undefined && !BEGINS.test(lines)) held += lines;
+      if (held !== undefined && !hasUnindentedHeader(lines)) held += lines;
       else {
         reader.read((held ?? "") + lines);
         held = undefined;
@@ -42,8 +42,8 @@ export function createPatchStream(options: { readonly limits?: Partial<Limits> |
   }
 
   function end(): Patch {
-    const text = held === undefined ? unread : unwrapJson(held + unread);
-    if (text !== "") reader.read(text.endsWith("\n") ? text : `${text}\n`);
+    if (held !== undefined) return envelopeIn(held + unread, limits);
+    reader.read(withLastFeed(unread));
     reader.finish();
     return { operations: reader.operations };
   }
@@ -65,16 +65,4 @@ export function createPatchStream(options: { readonly limits?: Partial<Limits> |
       return ended;
     },
   };
-}
-
-/** The patch inside a tool call's arguments. Any other text is left for the grammar to judge. */
-function unwrapJson(text: string): string {
-  try {
-    const { input, patch = input } = JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
-    return typeof patch === "string" ? patch : text;
-  } catch {
-    if (!/\{\s*"(input|patch)"\s*:/.test(text)) return text;
-    const message = "the JSON around the patch is invalid or cut off";
-    throw new PatchError({ code: "syntax", message, line: 1, column: 1, help: "resend all of it" });
-  }
 }

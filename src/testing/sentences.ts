@@ -13,6 +13,7 @@ export interface Derivation {
 interface Fields {
   readonly obj: string;
   readonly ruleName: string;
+  readonly args: readonly (PExpr & Fields)[];
   readonly from: string;
   readonly to: string;
   readonly expr: PExpr;
@@ -49,7 +50,12 @@ export function derivations(): { arbitrary: fc.Arbitrary<Derivation>; choices: r
   function expand(untyped: PExpr, at: string): fc.Arbitrary<Derivation> {
     const expression = untyped as PExpr & Fields;
     if (expression instanceof pexprs.Terminal) return fc.constant(literal(expression.obj));
-    if (expression instanceof pexprs.Apply) return rule(expression.ruleName);
+    if (expression instanceof pexprs.Apply) {
+      const word = expression.ruleName === "caseInsensitive" ? expression.args[0]?.obj : undefined;
+      if (word === undefined) return rule(expression.ruleName);
+      return fc.constantFrom(word, word.toLowerCase(), word.toUpperCase()).map(literal);
+    }
+    if (expression instanceof pexprs.Lookahead) return fc.constant(NOTHING);
     if (expression instanceof pexprs.Seq)
       return fc.tuple(...expression.factors.map((it, index) => expand(it, `${at}.${index}`))).map(joined);
     if (expression instanceof pexprs.Alt)

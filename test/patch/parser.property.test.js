@@ -3,7 +3,10 @@ import { expect, test } from "vitest";
 import { createPatchStream, parsePatch, printPatch } from "../../src/index.js";
 import { DEFAULT_LIMITS } from "../../src/limits.js";
 import { Assembler } from "../../src/patch/assemble.js";
-import { patchGrammar, read } from "../../src/patch/grammar.js";
+import { labelAt, patchGrammar, read } from "../../src/patch/grammar.js";
+import { readEnvelope } from "../../src/patch/parse.js";
+import { KINDS, kindAt } from "../../src/patch/scanner.js";
+import { attempt } from "../../src/problem.js";
 import { sentences, sloppyPatches } from "../../src/testing/index.js";
 import { derivations } from "../../src/testing/sentences.js";
 import { lineTexts } from "../../src/testing/trees.js";
@@ -17,6 +20,17 @@ const LINES = [
   ...["@@", "@@", "@@ a", "@@a", "@@ -1,0 +2 @@", "+a", "+", "-a", " a", " ", "", "\r", "\t", "a"],
   ...["\\ No newline at end of file", "\\ Ends with CRLF", "\\ other"],
   ...[" +a", "\t+a", "** Add File: a", " Add File: a", "***Updated", '{"a": "*** Begin Patch"}'],
+  ...[
+    "***begin patch",
+    "**** CREATE FILE : a",
+    "***Add File:*** a",
+    "** End of Patch",
+    " ** b",
+    " * b",
+    " *** Mode: 7",
+  ],
+  ...["*** Mode: 755", "*** mode: -x", "*** Mode: 600", "\\ As written", "@@ ... @@", "@@-1 +1@@a", "@@ a@@"],
+  ...["--- a", "+++ b", "diff --git a b", "index 1", "*** Move to:", " *** Begin Patch", " *** Delete File: a"],
 ];
 const line = fc.constantFrom(...LINES);
 
@@ -48,7 +62,11 @@ const withoutLines = (operations) =>
 
 test("the sentence generator reaches every rule and alternative of the grammar", () => {
   const { arbitrary, choices } = derivations();
-  const unreached = new Set([...Object.keys(patchGrammar().rules), ...choices]);
+  // These only sort lines into kinds, or look ahead.
+  const rules = Object.keys(patchGrammar().rules).filter(
+    (name) => !/^(line(_.*)?|spaced|landmark|sectionHeader)$/.test(name),
+  );
+  const unreached = new Set([...rules, ...choices.filter((name) => !name.includes("~"))]);
   let samples;
   for (let seed = 1; seed <= 200 && unreached.size > 0; seed++) {
     samples = fc.sample(arbitrary, { seed, numRuns: 1000 });
@@ -71,14 +89,33 @@ property(
   20,
 );
 
+const kinds = patchGrammar()
+  .createSemantics()
+  .addOperation("kind", { line: (alternative) => alternative.ctorName });
+
+test("each kind of line is the kind of its own sample", () => {
+  expect(KINDS.map(({ sample }) => kindAt(sample, 0).name)).toEqual(KINDS.map(({ name }) => name));
+});
+
+property(
+  "the scanner gives each line the kind that the grammar gives it",
+  [texts],
+  async (text) => {
+    for (const line of text.split("\n").map((it) => `${it}\n`)) {
+      const rule = kinds(patchGrammar().match(line, "line")).kind();
+      expect(kindAt(line, 0).name.replace(/<.*/, ""), line).toBe(rule.replace("line_", ""));
+    }
+  },
+  0.5,
+);
+
 /** The grammar on the whole text at once, with no outline and no pieces. */
 function parseDirectly(text) {
   const reading = read(text);
-  if (!reading.ok) return undefined;
+  if (typeof reading === "number") return undefined;
   const assembler = new Assembler(DEFAULT_LIMITS);
-  for (const [index, content] of text.slice(0, -1).split("\n").entries()) {
-    if (reading.markers[index]) assembler.marker(reading.markers[index], content);
-    else assembler.body(`${content}\n`, index + 1);
+  for (const [index, line] of text.split(/(?<=\n)/).entries()) {
+    assembler.take(line, index + 1, new Map([[kindAt(line, 0), labelAt(reading, index)]]));
   }
   assembler.closeSection();
   return assembler.operations;
@@ -86,8 +123,9 @@ function parseDirectly(text) {
 
 property(
   "reading outlines piece by piece agrees with the grammar on the whole text",
-  [texts],
-  async (text) => expect(parsePatch(text).value?.operations).toEqual(parseDirectly(text.replace(/(?<!\n)$/, "\n"))),
+  [texts.map((text) => text.replace(/(?<!\n)$/, "\n"))],
+  async (text) =>
+    expect(attempt(() => readEnvelope(text, DEFAULT_LIMITS)).value?.operations).toEqual(parseDirectly(text)),
   2,
 );
 
