@@ -13,8 +13,39 @@ const BACKUP = /(\.orig|\.old|\.bak|~)$/;
 
 const withoutFolders = (name: string, count: number): string => name.split(/\/+/).slice(count).join("/");
 
-/** `strip` is the number of leading folders to drop, as in `patch -p`. Without it the two names tell. */
-export function pathsOf({ file, gitHeader }: DiffSection, strip: number | undefined): DiffPaths {
+/**
+ * The paths of each of these sections. `strip` is the number of leading folders to drop, as in `patch -p`. Without it
+ * the names tell.
+ */
+export function pathFinder(sections: readonly DiffSection[], strip: number | undefined) {
+  const roots = strip === undefined ? sections.map(comparedRoots).find(Boolean) : undefined;
+  return (section: DiffSection): DiffPaths => {
+    const { from, to } = pathsOf(section, strip);
+    const { isCreate, isDelete, isRename } = section.file;
+    if (!roots || !(isCreate || isDelete || isRename)) return { from, to };
+    const rebased = (path: string, root: string) =>
+      path.startsWith(root) ? roots.target + path.slice(root.length) : path;
+    return { from: rebased(from, isCreate ? roots.now : roots.old), to: rebased(to, isDelete ? roots.old : roots.now) };
+  };
+}
+
+/**
+ * `git diff --no-index old new` names a changed file "a/old/f b/new/f", but a new one "a/new/g b/new/g". So a changed
+ * file shows which folders were compared, and `target` is what takes their place in its path.
+ */
+function comparedRoots(section: DiffSection): { old: string; now: string; target: string } | undefined {
+  const { isGit, isRename, isCopy, oldFileName = "", newFileName = "" } = section.file;
+  if (!isGit || isRename || isCopy || [oldFileName, newFileName].includes(NO_FILE)) return undefined;
+  if (!oldFileName.startsWith("a/") || !newFileName.startsWith("b/")) return undefined;
+  const [old, now] = [oldFileName.split("/").slice(1), newFileName.split("/").slice(1)];
+  const target = pathsOf(section, undefined).from.split("/");
+  if (old.at(-1) !== now.at(-1)) return undefined;
+  while (old.length > 0 && old.at(-1) === now.at(-1)) for (const names of [old, now, target]) names.pop();
+  const folder = (names: string[]) => names.map((name) => `${name}/`).join("");
+  return old.length + now.length > 0 ? { old: folder(old), now: folder(now), target: folder(target) } : undefined;
+}
+
+function pathsOf({ file, gitHeader }: DiffSection, strip: number | undefined): DiffPaths {
   if (file.isRename || file.isCopy) {
     // Git's own lines for these have no prefix, whatever the others have. The parser gives them "a/" and "b/".
     const [header] = parseDiff(gitHeader.join("\n"));
@@ -31,7 +62,7 @@ export function pathsOf({ file, gitHeader }: DiffSection, strip: number | undefi
   }
 }
 
-function namesOf({ oldFileName, newFileName }: StructuredPatch): [string, string] {
+function namesOf({ oldFileName, newFileName }: DiffSection["file"]): [string, string] {
   if (oldFileName !== undefined && newFileName !== undefined) return [oldFileName, newFileName];
   throw new PatchError(malformed('a change has no "---" and "+++" lines to name its file'));
 }

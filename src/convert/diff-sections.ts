@@ -1,21 +1,31 @@
-// `diff` parses the hunks, and skips whatever it does not know. This file reads what it skips, so that no change is lost.
+// Cuts a diff into files and hunks, and accounts for every line, so that no change is lost. `diff` reads the names.
 import { isUtf8 } from "node:buffer";
-import { parsePatch as parseDiff, type StructuredPatch, type StructuredPatchHunk } from "diff";
+import { parsePatch as parseDiff, type StructuredPatch } from "diff";
+import { kindAt } from "../patch/scanner.js";
 import { PatchError, type Problem } from "../problem.js";
 import { asBuffer, codecOf, textOf, withoutBom } from "../text/encoding.js";
 import { clip } from "../text/words.js";
+import { type Hunk, namesFile, readHunk } from "./diff-hunks.js";
 
 /** One file of a diff. */
 export interface DiffSection {
-  readonly file: StructuredPatch;
+  /** What its header says: names, modes and dates. */
+  readonly file: Omit<StructuredPatch, "hunks">;
   /** Its "diff --git" line and the headers below that. Empty in a plain diff. */
   readonly gitHeader: readonly string[];
+  readonly hunks: readonly Hunk[];
   /** Sections with the same number are of one commit. */
   readonly commit: number;
 }
 
-const HUNK_HEADER = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
-const FILE_HEADER = /^(---|\+\+\+)\s/;
+export interface Diff {
+  readonly sections: readonly DiffSection[];
+  /** The changes that the diff only mentions. */
+  readonly notices: readonly Problem[];
+  /** If the diff stops without a newline on a line of the last file, that line. Only the file can show that it is whole. */
+  readonly unendedLine: string | undefined;
+}
+
 const GIT_HEADER =
   /^((old|new|new file|deleted file) mode|(rename|copy) (from|to)|(dis)?similarity index|index|Binary files|GIT binary) /;
 const COMMIT = /^(From|commit) [0-9a-f]{40}/;
@@ -31,64 +41,88 @@ const NOTICES: readonly (readonly [RegExp, string])[] = [
   [/^diff --(cc|combined) |^\* Unmerged path /, "a merge or a conflict"],
 ];
 
-const cutOff = (line: number, message = "the diff stops early, so it may be cut off"): Problem => ({
-  code: "cut-off",
-  message,
-  line,
-  help: "send all of it, with the right counts in each hunk's header and a newline at its end",
+export const cutOff = (message: string, line?: number): PatchError =>
+  new PatchError({
+    code: "cut-off",
+    message: `${message}, so the diff may be cut off`,
+    ...(line === undefined ? {} : { line }),
+    help: 'send all of it between a line "*** Begin Patch" and a line "*** End Patch"',
+  });
+
+export const malformed = (fault: string): Problem => ({
+  code: "syntax",
+  message: `the diff is malformed: ${clip(fault.toWellFormed())}`,
+  help: "send it as `git diff` or `diff -u` prints it",
 });
 
-/** Splits a diff into its files. `notices` are the changes that it only mentions. Throws `PatchError` if it is damaged. */
-export function readDiff(input: string | Uint8Array): { sections: DiffSection[]; notices: Problem[] } {
-  const lines = linesOf(typeof input === "string" ? input : decode(asBuffer(input)));
-  const files = parse(lines).filter((file) => file.isGit || file.oldFileName !== undefined || file.hunks.length > 0);
-  const hunks = files.flatMap((file) => file.hunks).values();
+/** Throws `PatchError` if the diff is damaged. */
+export function readDiff(input: string | Uint8Array): Diff {
+  const text = withoutBom(typeof input === "string" ? input : decode(asBuffer(input)));
+  const lines = linesOf(text);
+  const isGit = lines.some((line) => line.startsWith("diff --git "));
+  const sections: { gitHeader: string[]; names: string[]; hunks: Hunk[]; commit: number }[] = [];
   const notices: Problem[] = [];
-  const gitSections: { gitHeader: string[]; commit: number }[] = [];
   let commit = 0;
-  let place: "start" | "prose" | "header" | "body" = "start";
+  let inEnvelope = false;
+  let place = "start" as "start" | "message" | "header" | "body" | "prose";
 
   for (let index = 0; index < lines.length; index++) {
     const line = lines[index] as string;
-    if (/^@@\s/.test(line)) {
-      const hunk = hunks.next().value as StructuredPatchHunk;
-      const [header, oldCount = "1", newCount = "1"] = HUNK_HEADER.exec(line) ?? [];
-      if (!header) throw new PatchError(malformed(`the hunk at line ${index + 1} has no line numbers`));
-      // The parser reads a hunk that stops before its only old or new line as having none.
-      if (Number(oldCount) !== hunk.oldLines || Number(newCount) !== hunk.newLines)
-        throw new PatchError(cutOff(index + 1));
-      index += hunk.lines.length;
-      place = "body";
-    } else if (line.startsWith("diff --git ")) {
-      gitSections.push({ gitHeader: [line], commit });
+    const section = sections.at(-1);
+    const kind = kindAt(`${line}\n`, 0);
+    if (line.startsWith("diff --git ")) {
+      sections.push({ gitHeader: [line], names: [], hunks: [], commit });
       place = "header";
-    } else if (place === "header" && GIT_HEADER.test(line)) gitSections.at(-1)?.gitHeader.push(line);
-    else if (COMMIT.test(line)) [commit, place] = [commit + 1, "prose"];
+    } else if (COMMIT.test(line)) [commit, place] = [commit + 1, isGit ? "message" : "prose"];
+    else if (place === "message" && !line.startsWith("diff --")) continue;
+    else if (place === "header" && GIT_HEADER.test(line)) section?.gitHeader.push(line);
+    else if (namesFile(lines, index)) {
+      const names = lines.slice(index, index + 2);
+      if (section && place === "header") section.names = names;
+      else sections.push({ gitHeader: [], names, hunks: [], commit });
+      [index, place] = [index + 1, "body"];
+    } else if (line.startsWith("@@")) {
+      const hunk = readHunk(lines, index);
+      if (!section) throw new PatchError(malformed('a change has no "---" and "+++" lines to name its file'));
+      if (!hunk) throw cutOff("a hunk does not have the lines that its header counts", index + 1);
+      section.hunks.push(hunk);
+      [index, place] = [index + hunk.length, "body"];
+    } else if (kind.name === "beginPatch") inEnvelope = true;
+    else if (kind.name === "endPatch") [inEnvelope, place] = [false, "prose"];
     else if (line === "-- " || (line.startsWith("```") && place !== "start")) place = "prose";
     else {
-      if (place === "header" && !FILE_HEADER.test(line)) place = "start";
       const what = place === "prose" && !line.startsWith("diff --") ? undefined : NOTICES.find(([it]) => it.test(line));
-      if (what)
-        notices.push({
-          code: "inexpressible",
-          message: `a patch cannot express ${what[1]}: ${clip(line.toWellFormed())}`,
-          line: index + 1,
-        });
-      else if (place === "body" && /^[-+]/.test(line) && !FILE_HEADER.test(line))
+      const message = `a patch cannot express ${what?.[1]}: ${clip(line.toWellFormed())}`;
+      if (what) notices.push({ code: "inexpressible", message, line: index + 1 });
+      else if (line.startsWith("***") && kind.landmark && kind.name !== "endOfFile") throw mixed(line, index + 1);
+      else if ((place === "header" || place === "body") && /^[-+]/.test(line))
         throw new PatchError(malformed(`line ${index + 1} is a change outside any hunk`));
       if (what && line.startsWith("diff --")) throw new PatchError(notices);
+      if (place === "header") place = "start";
     }
   }
 
+  if (inEnvelope) throw cutOff('there is no "*** End Patch"', lines.length);
+  const last = lines.at(-1) ?? "";
   // Git follows this with an "index" line even for an empty file.
-  if (place === "header" && lines.at(-1)?.startsWith("new file mode ")) throw new PatchError(cutOff(lines.length));
+  if (place === "header" && last.startsWith("new file mode ")) throw cutOff("a header stops early", lines.length);
+  const unended = !text.endsWith("\n") && (place === "header" || place === "body") && !last.endsWith("end of file");
+  if (unended && !/^[- ]/.test(last)) throw cutOff("the last line has no newline", lines.length);
+  return {
+    sections: sections.map(({ names, ...rest }) => ({ ...rest, file: readHeader([...rest.gitHeader, ...names]) })),
+    notices,
+    unendedLine: unended ? last.slice(1) : undefined,
+  };
+}
 
-  const described = gitSections.values();
-  const sections = files.map((file) => ({
-    file,
-    ...(file.isGit ? (described.next().value as (typeof gitSections)[number]) : { gitHeader: [], commit }),
-  }));
-  return { sections, notices };
+function mixed(marker: string, line: number): PatchError {
+  const message = `a unified diff cannot hold "${clip(marker.toWellFormed())}", which belongs to a patch envelope`;
+  const help = "use one form throughout; an envelope is applied as it is, or converted with --to unified";
+  return new PatchError({ code: "not-a-patch", message, line, help });
+}
+
+function readHeader(lines: readonly string[]): DiffSection["file"] {
+  return parseDiff(`${lines.join("\n")}\n`)[0] as StructuredPatch;
 }
 
 /** A line that is not UTF-8 ends in half a surrogate pair, so that only the files which need that line are refused. */
@@ -101,33 +135,9 @@ function decode(bytes: Buffer): string {
 }
 
 function linesOf(text: string): string[] {
-  const lines = withoutBom(text).split("\n");
-  if (lines.some((line) => line.startsWith("*** Begin Patch")) && !lines.some((line) => line.startsWith("+++ "))) {
-    const help = "apply it as it is, or convert it with --to unified";
-    throw new PatchError({ code: "not-a-patch", message: "this is a patch envelope, not a unified diff", help });
-  }
+  const lines = text.split("\n");
   const last = lines.pop() as string;
-  if (last !== "" && last !== "```" && lines.some((line) => /^(diff |--- )/.test(line)))
-    throw new PatchError(cutOff(lines.length + 1, "the diff's last line has no newline, so it may be cut off"));
   // Where even the headers end in CRLF, that is how the diff was saved, and not how the files are.
   const saved = lines.every((line) => line.endsWith("\r")) ? lines.map((line) => line.slice(0, -1)) : lines;
   return last === "" ? saved : [...saved, last];
 }
-
-function parse(lines: readonly string[]): StructuredPatch[] {
-  try {
-    return parseDiff(`${lines.join("\n")}\n`);
-  } catch (error) {
-    const { message } = error as Error;
-    const [, short] = /line count did not match for hunk at line (\d+); expected \d/.exec(message) ?? [];
-    throw new PatchError(
-      short ? cutOff(Number(short), "a hunk does not have the lines that its header counts") : malformed(message),
-    );
-  }
-}
-
-export const malformed = (fault: string): Problem => ({
-  code: "syntax",
-  message: `the diff is malformed: ${clip(fault.toWellFormed())}`,
-  help: "send it as `git diff` or `diff -u` prints it",
-});

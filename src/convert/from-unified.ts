@@ -2,9 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { type Limits, pastLimit } from "../limits.js";
 import type { Operation, Patch } from "../patch/patch.js";
 import { attempt, PatchError, type Problem } from "../problem.js";
+import { splitLines } from "../text/lines.js";
 import { chunksOf, linesOf } from "./diff-hunks.js";
-import { NO_FILE, pathsOf } from "./diff-paths.js";
-import { type DiffSection, malformed, readDiff } from "./diff-sections.js";
+import { type DiffPaths, NO_FILE, pathFinder } from "./diff-paths.js";
+import { cutOff, type DiffSection, malformed, readDiff } from "./diff-sections.js";
 import { inexpressible, sequence } from "./sequence.js";
 
 export interface DiffContext {
@@ -24,25 +25,31 @@ export async function patchOfDiff(diff: string | Uint8Array, { strip, limits, re
   if (strip !== undefined && !(Number.isInteger(strip) && strip >= 0))
     throw new PatchError({ code: "bad-option", message: "strip must be a whole number of folders" });
   if (Buffer.byteLength(diff) > limits.patchBytes) throw new PatchError(pastLimit("the diff", "patchBytes", limits));
-  const { sections, notices } = readDiff(diff);
+  const { sections, notices, unendedLine } = readDiff(diff);
   if (sections.length > limits.operations) throw new PatchError(pastLimit("the diff", "operations", limits));
 
   const problems: Problem[] = [...notices];
   const commits: Operation[][] = [];
+  const pathsOf = pathFinder(sections, strip);
   const touched = new Set<string>();
   for (const section of sections) {
-    const result = attempt(() => operationOf(section, strip));
+    const result = attempt(() => operationOf(section, pathsOf(section)));
     if (!result.ok) {
       problems.push(...result.problems);
       continue;
     }
     let operation = result.value;
-    if (operation.kind === "update" && section.file.hunks.length > 0) {
+    if (operation.kind === "update" && section.hunks.length > 0) {
       const file = touched.has(operation.path) ? undefined : await read(operation.path);
-      operation = { ...operation, chunks: chunksOf(section.file.hunks, file) };
+      operation = { ...operation, chunks: chunksOf(section.hunks, file) };
     }
     if (operation.kind === "delete" && !touched.has(operation.path)) {
       problems.push(...unseenContent(section, operation.path, await read(operation.path)));
+    }
+    if (unendedLine !== undefined && section === sections.at(-1)) {
+      const lines = splitLines((await read(operation.path))?.toString() ?? "");
+      if (!lines.some(({ text }) => text === unendedLine.replace(/\r$/, "")))
+        throw cutOff("the last line has no newline");
     }
     touched.add(operation.path);
     commits[section.commit] ??= [];
@@ -59,11 +66,11 @@ export async function patchOfDiff(diff: string | Uint8Array, { strip, limits, re
 }
 
 /** A Delete names only the path, so this is the last chance to notice a file that has changed since the diff was made. */
-function unseenContent({ file }: DiffSection, path: string, bytes: Buffer | undefined): Problem[] {
+function unseenContent({ file, hunks }: DiffSection, path: string, bytes: Buffer | undefined): Problem[] {
   if (!bytes || !isUtf8(bytes) || file.isBinary || file.oldMode === "120000") return [];
-  if (file.hunks.length === 0 && !file.isGit) return [];
+  if (hunks.length === 0 && !file.isGit) return [];
   const plain = (text: string) => text.replaceAll("\r\n", "\n");
-  const shown = file.hunks
+  const shown = hunks
     .flatMap(linesOf)
     .map(({ whole }) => whole)
     .join("");
@@ -80,35 +87,44 @@ function unseenContent({ file }: DiffSection, path: string, bytes: Buffer | unde
 }
 
 /** An Update is left without its chunks. */
-function operationOf(section: DiffSection, strip: number | undefined): Operation {
-  const { file, gitHeader } = section;
-  const { from, to } = pathsOf(section, strip);
-  const { hunks } = file;
-  const absent = (name: string | undefined, date: string | undefined, side: "old" | "new") =>
-    name === NO_FILE ||
-    (EPOCH.test(date ?? "") && hunks.every((hunk) => hunk[`${side}Lines`] === 0 && hunk[`${side}Start`] === 1));
-  const created = file.isCreate || absent(file.oldFileName, file.oldHeader, "old");
-  const deleted = file.isDelete || absent(file.newFileName, file.newHeader, "new");
+function operationOf(section: DiffSection, { from, to }: DiffPaths): Operation {
+  const { file, hunks } = section;
+  const isWholeFile = (kind: string) =>
+    hunks.every((hunk) => hunk.start === 1 && linesOf(hunk).every((line) => line.kind === kind));
+  const absent = (name: string | undefined, date: string | undefined, kind: "added" | "removed") =>
+    name === NO_FILE || (EPOCH.test(date ?? "") && isWholeFile(kind));
+  const created = file.isCreate || absent(file.oldFileName, file.oldHeader, "added");
+  const deleted = file.isDelete || absent(file.newFileName, file.newHeader, "removed");
 
   const obstacle = obstacleIn(section, from + to, deleted);
   if (obstacle) throw new PatchError(inexpressible(to.toWellFormed(), obstacle));
   if (deleted) return { kind: "delete", path: from };
 
-  const index = gitHeader.find((line) => line.startsWith("index "));
-  const whole = created ? !index || EMPTY_BLOB.test(index) : gitHeader.includes("similarity index 100%");
-  const plainRename = file.isRename && from !== to && !gitHeader.some((line) => /^(similarity )?index /.test(line));
-  if (hunks.length === 0 && (file.oldHeader !== undefined || !(whole || plainRename) || (!created && from === to))) {
-    const message = `the diff names ${to} but has no hunk for it, so it may be cut off`;
-    throw new PatchError({ code: "cut-off", path: to, message, help: "send all of it" });
-  }
-  if (!created) return { kind: "update", path: from, ...(from === to ? {} : { moveTo: to }), chunks: [] };
+  if (hunks.length === 0 && !needsNoHunk(section, created, from !== to)) throw cutOff(`${to} is named but has no hunk`);
+
+  const executable = file.newMode === "100755";
+  const properties = {
+    ...(file.newMode !== undefined && (executable || !created) ? { executable } : {}),
+    ...(hunks.some((hunk) => hunk.asWritten) ? { asWritten: true as const } : {}),
+  };
+  if (!created)
+    return { kind: "update", path: from, ...(from === to ? {} : { moveTo: to }), ...properties, chunks: [] };
   const lines = hunks.flatMap(linesOf);
   if (lines.some(({ kind }) => kind !== "added")) throw new PatchError(malformed(`the new file ${to} has old lines`));
-  return { kind: "add", path: to, content: lines.map(({ whole }) => whole).join("") };
+  return { kind: "add", path: to, content: lines.map(({ whole }) => whole).join(""), ...properties };
+}
+
+/** Whether git's header says all that there is to say: the file is new and empty, or only its name or mode changes. */
+function needsNoHunk({ file, gitHeader }: DiffSection, created: boolean, moved: boolean): boolean {
+  if (file.oldHeader !== undefined) return false;
+  const index = gitHeader.find((line) => line.startsWith("index "));
+  if (created) return !index || EMPTY_BLOB.test(index);
+  const similarity = gitHeader.find((line) => line.startsWith("similarity index "));
+  return (moved || file.newMode !== undefined) && !index && (!similarity || similarity.endsWith(" 100%"));
 }
 
 /** What a patch cannot express of this file, if anything. A Delete needs only the name, and removes a link too. */
-function obstacleIn({ file, gitHeader }: DiffSection, names: string, deleted: boolean): string | undefined {
+function obstacleIn({ file, gitHeader, hunks }: DiffSection, names: string, deleted: boolean): string | undefined {
   const unchangedMode = gitHeader.map((line) => /^index \S+ (\d+)$/.exec(line)?.[1]).find(Boolean);
   const modes = [file.oldMode, file.newMode, unchangedMode];
   if (!names.isWellFormed() || (names.includes("\uFFFD") && !gitHeader.join().includes("\uFFFD") && file.isGit))
@@ -118,8 +134,6 @@ function obstacleIn({ file, gitHeader }: DiffSection, names: string, deleted: bo
   if (modes.includes("120000")) return "a symlink";
   if (file.isCopy) return "a copy (make the diff without -C)";
   if (file.isBinary || gitHeader.includes("GIT binary patch")) return "binary content";
-  if (file.isCreate && file.newMode !== "100644") return "a new executable file";
-  if (!file.isCreate && file.oldMode !== file.newMode) return `a mode change (${file.oldMode} to ${file.newMode})`;
-  if (file.hunks.some((hunk) => hunk.lines.some((line) => !line.isWellFormed()))) return "text that is not UTF-8";
+  if (hunks.some((hunk) => hunk.lines.some((line) => !line.isWellFormed()))) return "text that is not UTF-8";
   return undefined;
 }

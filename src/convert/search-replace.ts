@@ -15,6 +15,10 @@ export interface Block {
 const SEARCH = /^<{5,9} SEARCH>?\s*$/;
 const DIVIDER = /^={5,9}\s*$/;
 const REPLACE = /^>{5,9} REPLACE\s*$/;
+const FENCE = /^\s*(```|~~~)/;
+const ELLIPSIS = /^\s*\.\.\.\s*$/;
+/** As in "my\_file.py". */
+const MARKDOWN_ESCAPE = /\\([_*[\]])/g;
 const FORM = 'write the path, "<<<<<<< SEARCH", the old lines, "=======", the new lines and ">>>>>>> REPLACE"';
 
 /** The blocks in a text, whatever prose and fences surround them. Throws `PatchError`. */
@@ -57,13 +61,16 @@ function dividerIn(body: readonly string[]): number | undefined {
   return [usual, candidates].find((indexes) => indexes.length === 1)?.[0];
 }
 
-/** The path on the last line above a block, fences apart, without Markdown around it. A sentence is not a path. */
+/** The path on the last line above a block, or on its fence, without Markdown around it. A sentence is not a path. */
 function nameIn(above: readonly string[]): string | undefined {
-  const line = above.findLast((text) => text.trim() !== "" && !/^\s*(```|~~~)/.test(text));
+  // "```b.py" and "```python src/b.py" name a file, and "```python" does not.
+  const onFence = (text: string) => /^\s*(?:`{3,}|~{3,})(?:[\w+#-]*[ :])?\s*(\S*[./]\S+)\s*$/.exec(text)?.[1] ?? "";
+  const line = above.map((text) => (FENCE.test(text) ? onFence(text) : text)).findLast((text) => text.trim() !== "");
   const name = line
     ?.trim()
     .replace(/^#+ |:$/g, "")
-    .replace(/^(\*\*)?(`?)(.*?):?\2\1$/, "$3");
+    .replace(/^(\*\*)?(`?)(.*?):?\2\1$/, "$3")
+    .replace(MARKDOWN_ESCAPE, "$1");
   if (name === undefined) return name;
   // "Next:" is a word, and so is "Now create b.py" unless backticks or a folder say that the spaces belong to a name.
   const isWord = /^\w+:$/.test(line?.trim() ?? "") && !/file:$/.test(line?.trim() ?? "");
@@ -73,8 +80,30 @@ function nameIn(above: readonly string[]): string | undefined {
   throw new PatchError({ code: "syntax", message: "a block has a sentence above it, not a path", help: FORM });
 }
 
-/** The block as a chunk, in which the lines that both sides have are context. */
-export function chunkOf({ search, replace }: Block): Chunk {
+type Sides = Pick<Block, "search" | "replace">;
+
+/**
+ * The chunks that a block may mean, most literal first: as it stands; without a blank first line that only SEARCH
+ * has; and cut at each "..." that stands for the same lines on both sides.
+ */
+export function readingsOf({ search, replace }: Block): Chunk[][] {
+  const readings = [[chunkOf({ search, replace })]];
+  const blank = (lines: readonly string[]) => (lines[0]?.trim() === "" ? 1 : 0);
+  if (blank(search)) readings.push([chunkOf({ search: search.slice(1), replace: replace.slice(blank(replace)) })]);
+  const [old, now] = [partsOf(search), partsOf(replace)];
+  if (old.length === 1 || old.length !== now.length) return readings;
+  const chunks = old.map((part, index) => chunkOf({ search: part, replace: now[index] as string[] }));
+  return [...readings, chunks.filter(({ lines }) => lines.length > 0)];
+}
+
+function partsOf(lines: readonly string[]): string[][] {
+  const parts: string[][] = [[]];
+  for (const line of lines) ELLIPSIS.test(line) ? parts.push([]) : parts.at(-1)?.push(line);
+  return parts;
+}
+
+/** The lines that both sides have are context. */
+export function chunkOf({ search, replace }: Sides): Chunk {
   const marked = (kind: ChunkLine["kind"], texts: readonly string[]) => texts.map((text) => ({ kind, text }));
   const parts: ChunkLine[][] = [];
   let at = 0;

@@ -8,7 +8,7 @@ export type Unwrapped =
   /** `directory` is where a shell call says that relative paths start. */
   | { readonly kind: "envelope" | "diff"; readonly text: string; readonly directory?: string }
   /** Nothing has checked them yet. */
-  | { readonly kind: "edits"; readonly edits: readonly unknown[] };
+  | { readonly kind: "edits"; readonly edits: unknown[] };
 
 const DIFF_START = /^(?:diff --git |--- .*\r?\n\+\+\+ )/m;
 const JSON_START = /^\s*(?:\{\s*"|\[\s*[{"\]]|")|\{\s*"(?:input|patch)"\s*:/;
@@ -113,7 +113,7 @@ function unwrapJson(text: string): Unwrapped {
 
   const call = interceptShell(patch);
   if (call.kind === "patch" && call.cwd !== undefined) return within(directory, within(call.cwd, unwrap(call.patch)));
-  return within(directory, unwrap(patch));
+  return within(directory, unwrap(withLastFeed(patch)));
 }
 
 function within(directory: string | undefined, inner: Unwrapped): Unwrapped {

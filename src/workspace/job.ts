@@ -1,16 +1,17 @@
 import type { CheckerPool } from "../check/pool.js";
 import type { Edit } from "../convert/edit.js";
 import { type Limits, pastLimit } from "../limits.js";
-import { parsePatch } from "../patch/parse.js";
+import { inDirectory, readEnvelope, textOfInput } from "../patch/parse.js";
 import type { Patch } from "../patch/patch.js";
+import { unwrap } from "../patch/unwrap.js";
 import { withBlindDraft } from "../plan/blind.js";
 import type { Plan } from "../plan/plan.js";
 import { type Draft, draftPatch } from "../plan/planner.js";
-import { type Note, PatchError, type Problem, unwrap } from "../problem.js";
+import { type Note, PatchError, type Problem } from "../problem.js";
 import type { Outcome } from "../report/outcome.js";
 import type { Context } from "./context.js";
 
-/** A patch as text, as the bytes of that text, or parsed; or edits that become one. */
+/** An envelope, a unified diff or edits in JSON, as text or bytes; a parsed patch; or edits. */
 export type PatchInput = string | Uint8Array | Patch | readonly Edit[];
 
 export interface Recorded {
@@ -32,24 +33,29 @@ export interface Job {
   readonly schedule?: ((commit: () => Promise<Outcome>) => Promise<Outcome>) | undefined;
 }
 
-const isEdits = (input: PatchInput): input is readonly Edit[] => Array.isArray(input);
-
 export function draftOf(input: PatchInput): Job["draft"] {
-  // Edits are built anew for every draft, so that one which loses a race applies to what the winner wrote.
-  if (isEdits(input)) {
-    return async (context) => {
-      const { draftEdits } = await import("../plan/edits.js");
-      return withBlindDraft((it) => draftEdits(input, it), context, input);
-    };
-  }
-  let patch: Patch | undefined;
+  let known: Patch | unknown[] | undefined;
   return async (context) => {
-    patch ??=
-      typeof input === "string" || input instanceof Uint8Array
-        ? unwrap(parsePatch(input, context))
-        : withinLimits((await import("../patch/check.js")).checkPatch(input), context.limits);
-    return withBlindDraft((it) => draftPatch(patch as Patch, it), context, patch);
+    known ??= await read(input, context);
+    const request = known;
+    if (!Array.isArray(request)) return withBlindDraft((it) => draftPatch(request, it), context, request);
+    // Edits are built anew for every draft, so that one which loses a race applies to what the winner wrote.
+    const { draftEdits } = await import("../plan/edits.js");
+    return withBlindDraft((it) => draftEdits(request, it), context, request);
   };
+}
+
+/** The patch, or the unchecked edits, that an input holds. */
+async function read(input: PatchInput, context: Context): Promise<Patch | unknown[]> {
+  const { limits } = context;
+  if (Array.isArray(input)) return input;
+  if (typeof input !== "string" && !(input instanceof Uint8Array))
+    return withinLimits((await import("../patch/check.js")).checkPatch(input), limits);
+  const content = unwrap(textOfInput(input, limits));
+  if (content.kind === "edits") return content.edits;
+  if (content.kind === "envelope") return inDirectory(content.directory, readEnvelope(content.text, limits));
+  const diff = await (await import("./diff-input.js")).convertDiff(content.text, context);
+  return inDirectory(content.directory, withinLimits(diff, limits));
 }
 
 /** Holds a patch that came as an object to the limits that the parser holds text to. */

@@ -2,7 +2,6 @@ import { isInside, shownPath } from "../fs/paths.js";
 import { pastLimit } from "../limits.js";
 import type { Patch } from "../patch/patch.js";
 import { NetChanges } from "../plan/net-changes.js";
-import { Overlay } from "../plan/overlay.js";
 import type { Change } from "../plan/plan.js";
 import { failureOf, PatchError, type Problem, type Result, succeed, unwrap } from "../problem.js";
 import { APPLY_OPTIONS, statedOptions } from "./check-options.js";
@@ -20,18 +19,11 @@ export async function fromUnifiedDiff(diff: string | Uint8Array, options: DiffOp
   try {
     const { strip, ...rest } = statedOptions(options, { ...APPLY_OPTIONS, strip: "number" });
     const context = await openContext(rest);
-    const { patchOfDiff } = await import("../convert/from-unified.js");
-    const read = (path: string) => quotableFile(path, context);
-    return succeed(await patchOfDiff(diff, { strip, limits: context.limits, read }));
+    const { convertDiff } = await import("./diff-input.js");
+    return succeed(await convertDiff(diff, context, strip));
   } catch (error) {
     return failureOf(error);
   }
-}
-
-async function quotableFile(path: string, context: Context): Promise<Buffer | undefined> {
-  // What is wrong with a path is said when the patch is applied.
-  const slot = await new Overlay(context).open(path, true).catch(() => undefined);
-  return slot?.quotable && slot.original?.kind === "file" ? slot.original.bytes : undefined;
 }
 
 /** What a patch would do to the workspace, as a diff that `git apply` takes. It writes nothing. */

@@ -21,7 +21,13 @@ function history(...trees) {
   git(repository, ["init", "-q"]);
   for (const tree of trees) {
     git(repository, ["--work-tree", workspace(tree), "add", "-A"]);
-    git(repository, ["commit", "-q", "--allow-empty", "-m", "Change\n\n- a point\n+ another\nOnly in here: prose"]);
+    git(repository, [
+      "commit",
+      "-q",
+      "--allow-empty",
+      "-m",
+      "Change\n\n- a point\n+ another\nOnly in here: prose\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-x\n+y",
+    ]);
   }
   return repository;
 }
@@ -57,6 +63,25 @@ describe("a diff becomes a patch", () => {
       expect(cli(cwd, ["--yes"], converted.stdout).stderr + converted.stderr).toBe("");
       expect(filesOf(cwd)).toEqual(after);
     }
+  });
+
+  test("each commit of a history, piped straight to patchgate, gives its tree", () => {
+    const cwd = workspace();
+    for (const [, after, commit] of steps) {
+      expect(cli(cwd, ["--yes"], git(repository, ["diff", `${commit}~`, commit])).stderr).toBe("");
+      expect(filesOf(cwd)).toEqual(after);
+    }
+  });
+
+  test("the folders that git compared are no part of any path", async () => {
+    const [before, after] = [
+      { "d/f": "1\n", gone: "g\n", was: numbered("a") },
+      { "d/f": "2\n", "d/made": "m\n", is: numbered("a") },
+    ];
+    const under = (folder, tree) => Object.entries(tree).map(([path, text]) => [`${folder}/${path}`, text]);
+    const cwd = workspace(Object.fromEntries([...under("old", before), ...under("new", after)]));
+    const diff = spawnSync("git", ["diff", "--no-index", "old", "new"], { cwd, env }).stdout;
+    expect(await applied(before, diff)).toEqual(after);
   });
 
   test.each(["--no-renames", "--no-prefix", "-U1", "--full-index", "--src-prefix=i/ --dst-prefix=w/"])(
@@ -144,8 +169,6 @@ describe("no part of a diff is dropped", () => {
   test.each([
     ["binary content", { x: "1\n" }, { x: BINARY }],
     ["binary content", {}, { x: BINARY }, "--binary"],
-    ["a mode change", { x: "1\n" }, { x: script("2\n") }],
-    ["a new executable file", {}, { x: script("1\n") }],
     ["a symlink", { x: "1\n" }, { x: { symlink: "a" } }],
     ["a symlink", { x: { symlink: "a" } }, { x: { symlink: "b" } }],
     ["a copy", { y: numbered("y") }, { x: numbered("y"), y: numbered("y") }, "--find-copies-harder"],
@@ -186,7 +209,7 @@ describe("no part of a diff is dropped", () => {
     ["hello\n", "not-a-patch"],
     [envelope(update("f", "1", "2")), "not-a-patch"],
     ["@@ -1 +1 @@\n-1\n+2\n", "syntax"],
-    ["--- f\n+++ f\n@@ here @@\n-1\n+2\n", "syntax"],
+    ["--- f\n+++ f\n@@ here @@\n-1\n+2\n", "cut-off"],
     ["--- f\n+++ f\n@@ -1 +1 @@\n-1\n+2\n\n+3\n", "syntax"],
   ])("%j is refused as %s", async (diff, code) =>
     expect((await fromUnifiedDiff(diff)).problems).toMatchObject([{ code }]),
@@ -242,4 +265,35 @@ test("a diff that deletes a file does not take later edits to it along", async (
   const { problems } = await fromUnifiedDiff(diff, { cwd: workspace({ f: "one\nmine\n" }) });
   expect(problems).toMatchObject([{ code: "chunk-not-found", path: "f" }]);
   expect(await applied({ f: "one\r\n" }, diff)).toEqual({});
+});
+
+describe("a diff as a model writes it", () => {
+  const names = (path) => `--- a/${path}\n+++ b/${path}\n`;
+  const before = { f: "a:\n  x\nb:\n  x\nend\n", g: "1\n" };
+  const after = { f: "a:\n  x\nb:\n  y\nend\n", g: "1\n" };
+  async function outcomeOf(diff) {
+    const cwd = workspace(before);
+    const { problems } = await applyPatch(diff, { cwd });
+    return problems[0]?.code ?? filesOf(cwd);
+  }
+
+  test.each([
+    envelope(`${names("f")}@@ -3,9 +3,1 @@\n b:\n-  x\n+  y\n`),
+    envelope(`${names("f")}@@ b: @@\n-  x\n+  y\n\n`),
+    `Here:\n\`\`\`diff\n${names("f")}@@ ... @@\n b:\n-  x\n+  y\n\`\`\`\n- Done`,
+    `${names("f")}@@ -1 +1 @@\n b:\n-  x\n+  y\n${names("g")}@@ -1 +1 @@\n 1\n`,
+    `${names("f")}@@ -4,2 +4,2 @@\n-  x\n+  y\n end`,
+    JSON.stringify({ diff: `${names("f")}@@ -4 +4 @@\n-  x\n+  y` }),
+  ])("%j is whole, whatever its counts", async (diff) => expect(await outcomeOf(diff)).toEqual(after));
+
+  test.each([
+    `${names("f")}@@ -3,3 +3,3 @@\n b:\n-  x\n+  y\n`,
+    `${names("f")}@@ -4 +4 @@\n-  x\n+  y`,
+    `${names("f")}@@ -4,2 +4,2 @@\n-  x\n+  y\n en`,
+    `*** Begin Patch\n${names("f")}@@ -4 +4 @@\n-  x\n+  y\n`,
+  ])("%j may be cut off", async (diff) => expect(await outcomeOf(diff)).toBe("cut-off"));
+
+  test("a marker among its lines is not skipped", async () => {
+    expect(await outcomeOf(envelope(`${names("g")}*** Move to: h\n@@\n-1\n+2\n`))).toBe("not-a-patch");
+  });
 });

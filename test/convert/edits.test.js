@@ -194,3 +194,17 @@ test("no outcome tells anything of a file that needs approval", async () => {
 test.each(["Now create b.py", "Next:"])("the prose %j above a block does not become a file's name", async (prose) => {
   expect((await run({}, [blocks(`${prose}\n${block("", "x\n")}`)])).status).toBe("refused");
 });
+
+test.each([
+  ["on the fence", `a.py\n${block("", "a\n")}\`\`\`b_c.py\n${block("", "b\n")}\`\`\`\n`],
+  ["after a language", `a.py\n\`\`\`py\n${block("", "a\n")}\`\`\`\n\`\`\`py b_c.py\n${block("", "b\n")}\`\`\`\n`],
+  ["with Markdown's escapes", `a.py\n${block("", "a\n")}b\\_c.py\n${block("", "b\n")}`],
+])("a block's name may be %s", async (_, text) => {
+  expect((await run({}, [blocks(text)])).tree).toEqual({ "a.py": "a\n", "b_c.py": "b\n" });
+});
+
+test.each([(edit) => [edit], (edit) => edit, (edit) => ({ edits: [edit] })])("edits may come as JSON", async (wrap) => {
+  const content = "*** Begin Patch\n*** Delete File: g\n*** End Patch\n";
+  const { tree } = await run({ g: "g" }, JSON.stringify(wrap({ kind: "create", path: "f", content }), null, 2));
+  expect(tree).toEqual({ f: content, g: "g" });
+});
