@@ -98,7 +98,7 @@ export function readDiff(input: string | Uint8Array): Diff {
       else if ((place === "header" || place === "body") && /^[-+]/.test(line))
         throw new PatchError(malformed(`line ${index + 1} is a change outside any hunk`));
       if (what && line.startsWith("diff --")) throw new PatchError(notices);
-      if (place === "header") place = "start";
+      if (place === "header" && index < lines.length - 1) place = "start";
     }
   }
 

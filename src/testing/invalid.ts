@@ -20,10 +20,10 @@ const FAULTS: Readonly<Record<string, (patch: string, random: number) => string>
       .slice(0, random % (patch.length - 1))
       .replace(/\n \s*\*\*\* End Patch/g, "\n cut")
       .toWellFormed(),
-  "no Begin Patch": (patch) => patch.slice(patch.indexOf("\n") + 1),
-  "a misspelled header": inOnePlace(/(?<=\n\*\*\* (?:Add|Update|Delete) )File:/g, "file:"),
+  "a lost start": (patch) => `+left of a section\n${patch.slice(patch.indexOf("\n") + 1)}`,
+  "an invented header": inOnePlace(/(?<=\n\*\*\* )(?:Add|Update|Delete)(?= File:)/g, "Replace"),
   "a line without a prefix": inOnePlace(/\n@@\n/g, "$&stray\n"),
-  "an empty last chunk": withSection("*** Update File: a.txt\n@@\n"),
+  "an Update without lines": withSection("*** Update File: a.txt\n@@\n"),
   "a removed line that is not there": inOnePlace(/\n-/g, "$&never written "),
   "a missing file, last": withSection("*** Update File: missing.txt\n@@\n-a\n+b\n"),
   "a file as a folder, last": withSection("*** Add File: plain\n+a\n*** Add File: plain/child\n+b\n"),
