@@ -1,8 +1,10 @@
 import { foldedName } from "../fs/paths.js";
 import type { FileSystem } from "../fs/port.js";
+import type { Plan } from "../plan/plan.js";
 import type { Approved } from "../policy/approval.js";
 import { causeOf, errorCode, type Note, PatchError } from "../problem.js";
 import { createAt, edit, flushExisting, relocate, setMode } from "./files.js";
+import { parkFolder, unparkFolder } from "./folders.js";
 import { type Lease, throwIfCancelled } from "./lock.js";
 import { requireAsPlanned, StaleError } from "./recheck.js";
 import { BrokenError, rollBackOrThrow } from "./rollback.js";
@@ -32,7 +34,7 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
   const { fs } = storage;
   const home = folders[0] as string;
   const transaction = await transactionFor(fs, plan, lease);
-  const writer = new StepWriter(fs, transaction, plan.folderModes);
+  const writer = new StepWriter(fs, transaction, plan);
 
   try {
     const seal = await writeSealed(fs, transaction);
@@ -80,7 +82,7 @@ class StepWriter {
   constructor(
     private readonly fs: FileSystem,
     private readonly transaction: Transaction,
-    private readonly folderModes: ReadonlyMap<string, number> | undefined,
+    private readonly plan: Pick<Plan, "folderModes" | "movedFolders">,
   ) {}
 
   /** The part of the transaction that may have changed something. */
@@ -99,11 +101,16 @@ class StepWriter {
       this.steps.set(number, { number, from });
       await relocate(fs, from.path, parkedFile(transaction, number, from.path));
     }
-    for (const { path } of transaction.removedFolders) await fs.removeFolder(path);
+    for (const folder of transaction.removedFolders) {
+      if (!(await parkFolder(fs, transaction, folder))) throw new StaleError(folder.path);
+    }
+    const removed = new Map(transaction.removedFolders.map((folder) => [folder.path, folder]));
     for (const path of transaction.newFolders) {
       await this.requireFree(path);
       this.newFolders.push(path);
-      await fs.makeFolder(path, this.folderModes?.get(path));
+      const origin = removed.get(this.plan.movedFolders?.get(path) ?? "");
+      if (origin) await unparkFolder(fs, transaction, origin, path);
+      else await fs.makeFolder(path, this.plan.folderModes?.get(path));
     }
     // A disk that fills up does so before any file has given up space that its rollback would need.
     const ordered = [...transaction.steps.filter((step) => !shrinks(step)), ...transaction.steps.filter(shrinks)];

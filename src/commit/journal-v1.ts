@@ -61,5 +61,6 @@ export async function transactionOfV1(
     steps.push({ number, to: { path, content: result ?? EDITED_SINCE } });
   }
   // It had a work folder beside every file, so the deepest one above a path has that path's original.
-  return { ...rest, folders: rest.folders.toSorted((a, b) => b.length - a.length), steps };
+  const folders = rest.folders.toSorted((a, b) => b.length - a.length);
+  return { ...rest, folders, removedFolders: rest.removedFolders.map(({ path, mode }) => ({ path, mode })), steps };
 }

@@ -93,7 +93,8 @@ export async function decodeJournal(
       from: from && load(from),
       to: to && load(to),
     }));
-    return steps.every(({ number }) => Number.isInteger(number)) ? { ...folders, steps } : undefined;
+    const numbers = [...steps.map(({ number }) => number), ...folders.removedFolders.map(({ number = 0 }) => number)];
+    return numbers.every(Number.isInteger) ? { ...folders, steps } : undefined;
   } catch (error) {
     if (error instanceof SyntaxError || error instanceof TypeError) return undefined;
     throw error;
@@ -104,6 +105,6 @@ function mapFolders(stored: Omit<Transaction, "id" | "steps">, map: (path: strin
   return {
     folders: stored.folders.map(map),
     newFolders: stored.newFolders.map(map),
-    removedFolders: stored.removedFolders.map(({ path, mode }) => ({ path: map(path), mode })),
+    removedFolders: stored.removedFolders.map((folder) => ({ ...folder, path: map(folder.path) })),
   };
 }

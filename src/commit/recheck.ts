@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { foldedName, withAncestors } from "../fs/paths.js";
+import { childOf, foldedName, withAncestors } from "../fs/paths.js";
 import type { Entry, FileReader, FileSystem } from "../fs/port.js";
 import { readContent } from "../plan/content.js";
 import { type Change, type Content, type Plan, sameContent } from "../plan/plan.js";
@@ -49,6 +49,10 @@ export async function requireAsPlanned(fs: FileSystem, plan: Plan, scope: Iterab
     return holdsExactly(fs, path, entry, before);
   };
   for (const folder of newFolders) if (!(await isFree(folder))) throw new StaleError(folder);
+  const named = new Set(plan.removedFolders.length > 0 ? leaving : []);
+  for (const folder of plan.removedFolders) {
+    if (!(await fs.list(folder)).every((name) => named.has(childOf(folder, name)))) throw new StaleError(folder);
+  }
   for (const change of [...plan.changes, ...plan.unchanged]) {
     if (!(await isAsPlanned(change))) throw new StaleError(change.path);
   }

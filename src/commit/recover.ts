@@ -156,7 +156,7 @@ export class Recovery {
       await unseal(fs, state.home, id);
       for (const held of folders) {
         // What only looks like a work file, such as a folder of that name, stays and is passed over.
-        const swept = await unless(["EISDIR", "EPERM"], async () => {
+        const swept = await unless(["EISDIR", "EPERM", "ENOTDIR", "ENOTEMPTY"], async () => {
           await sweep(fs, [held], id);
           await removeDeadLock(fs, held, id);
           return isOnlyLock((await tracesIn(fs, held)).get(id) ?? []);

@@ -42,6 +42,7 @@ export function retrying(fs: FileSystem): FileSystem {
     remove: retried(fs.remove),
     discard: retried(fs.discard),
     makeFolder: retried(fs.makeFolder),
+    ...(fs.moveFolder && { moveFolder: retried(fs.moveFolder) }),
     removeFolder: retried(fs.removeFolder),
     flush: retried(fs.flush),
   };

@@ -4,6 +4,7 @@ import type { Entry, FileSystem } from "../fs/port.js";
 import { causeOf, PatchError } from "../problem.js";
 import { listOf } from "../text/words.js";
 import { createAt, flushExisting, relocate, setMode } from "./files.js";
+import { parkFolder, unparkFolder } from "./folders.js";
 import { holdsExactly, replacedFolder } from "./recheck.js";
 import {
   changesMode,
@@ -127,14 +128,20 @@ class Restorer {
 
   private async restoreFolders(): Promise<void> {
     const { fs, transaction } = this;
+    const byId = new Map(transaction.removedFolders.map((folder) => [folder.id, folder]));
     for (const path of transaction.newFolders.toReversed()) {
       await this.attempt({ path }, async () => {
-        if (await this.isReachable(path)) await unless(["ENOENT", "ENOTEMPTY", "ENOTDIR"], () => fs.removeFolder(path));
+        const entry = (await this.isReachable(path)) ? await fs.stat(path) : undefined;
+        if (entry?.kind !== "folder") return;
+        // After "a/" replaces "b/", the folder at "b" may be either of them. A new folder may reuse a freed id.
+        const old = byId.get(entry.id);
+        if (old?.mode !== entry.mode) await unless(["ENOTEMPTY"], () => fs.removeFolder(path));
+        else if (old.path !== path) await parkFolder(fs, transaction, old, path);
       });
     }
-    for (const { path, mode } of transaction.removedFolders.toReversed()) {
-      await this.attempt({ path }, async () => {
-        if (await this.isReachable(path)) await unless(["EEXIST"], () => fs.makeFolder(path, mode));
+    for (const folder of transaction.removedFolders.toReversed()) {
+      await this.attempt(folder, async ({ path }) => {
+        if ((await this.isReachable(path)) && !(await fs.stat(path))) await unparkFolder(fs, transaction, folder);
       });
     }
   }

@@ -13,8 +13,16 @@ export interface Transaction {
   /** Parents first. */
   readonly newFolders: readonly string[];
   /** Children first. */
-  readonly removedFolders: readonly { readonly path: string; readonly mode: number }[];
+  readonly removedFolders: readonly RemovedFolder[];
   readonly steps: readonly Step[];
+}
+
+export interface RemovedFolder {
+  readonly path: string;
+  readonly mode: number;
+  /** The N in the name under which it is parked, and what it is known by under another name. Version 1 has neither. */
+  readonly number?: number | undefined;
+  readonly id?: string | undefined;
 }
 
 /**
@@ -65,8 +73,11 @@ export async function transactionFor(
   plan: Plan,
   { id, folders }: Pick<Transaction, "id" | "folders">,
 ): Promise<Transaction> {
-  const removedFolders = [];
-  for (const path of plan.removedFolders) removedFolders.push({ path, mode: (await fs.stat(path))?.mode ?? 0o755 });
+  const removedFolders: RemovedFolder[] = [];
+  for (const [number, path] of plan.removedFolders.entries()) {
+    const entry = await fs.stat(path);
+    removedFolders.push({ path, number, mode: entry?.mode ?? 0o755, id: entry?.id });
+  }
   return { id, folders, newFolders: plan.newFolders, removedFolders, steps: await stepsFor(fs, plan.changes) };
 }
 

@@ -4,6 +4,7 @@
 //   ID.journal     what is being changed, with the original bytes
 //   ID.STAMP.seal  the transaction is pending while this exists
 //   ID.N.old       the file that step N deletes, or is moving
+//   ID.N.dir       the emptied folder number N, which is being deleted or moved
 //   ID.K.home      only in a further work folder, such as one in another root: the ways to the home and back
 //   .gitignore     keeps all of this out of `git status` and `git add`
 //
@@ -69,6 +70,7 @@ export async function sweep(fs: FileSystem, folders: Iterable<string>, id: strin
   for (const folder of folders) {
     for (const suffix of (await tracesIn(fs, folder)).get(id) ?? []) paths.push(workFile(folder, id, suffix));
   }
+  for (const path of paths) if (path.endsWith(".dir")) await unless(["ENOENT"], () => fs.removeFolder(path));
   for (const kind of [/\.(new|old)$/, /\.(journal|home)$/]) {
     const files = paths.filter((path) => kind.test(path));
     if (files.length > 0) await fs.discard(files);

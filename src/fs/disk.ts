@@ -30,6 +30,7 @@ export const disk = {
     fs.mkdirSync(path, mode);
     if (mode !== undefined) fs.chmodSync(path, mode);
   },
+  moveFolder: (from, to) => fs.renameSync(from, to),
   removeFolder: (path) => fs.rmdirSync(path),
   flush,
 } satisfies FileSystem;
@@ -74,14 +75,14 @@ function matches(path: string, bytes: Uint8Array): boolean {
 }
 
 function create(path: string, parts: readonly Uint8Array[], attributes?: Attributes): void {
-  withFile(path, "wx", attributes && 0o600, (fd) => {
+  withFile(path, "wx", attributes && (attributes.masked ? attributes.mode : 0o600), (fd) => {
     // An error after the first bytes shows only as a short count. Writing the rest brings it out.
     let written = fs.writevSync(fd, parts);
     for (const part of parts) {
       if (written < part.length) fs.writeFileSync(fd, part.subarray(written));
       written = Math.max(0, written - part.length);
     }
-    if (attributes) setAttributes(fd, attributes);
+    if (attributes && !attributes.masked) setAttributes(fd, attributes);
   });
 }
 

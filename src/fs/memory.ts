@@ -22,6 +22,8 @@ export interface MemoryNode {
   changedAt: number;
 }
 
+const UMASK = 0o022;
+
 function refuse(code: string, path: string): never {
   throw Object.assign(new Error(`${code}: '${path}'`), { code });
 }
@@ -90,7 +92,8 @@ export class MemoryFileSystem implements FileSystem {
   }
 
   create(path: string, parts: readonly Uint8Array[], attributes?: Attributes): void {
-    this.attach(path, this.newNode("file", Buffer.concat(parts), attributes?.mode));
+    const mode = attributes?.masked ? attributes.mode & ~UMASK : attributes?.mode;
+    this.attach(path, this.newNode("file", Buffer.concat(parts), mode));
   }
 
   createLink(path: string, target: string): void {
@@ -135,6 +138,10 @@ export class MemoryFileSystem implements FileSystem {
 
   makeFolder(path: string, mode?: number): void {
     this.attach(path, this.newNode("folder", "", mode));
+  }
+
+  moveFolder(from: string, to: string): void {
+    this.rename(from, to);
   }
 
   removeFolder(path: string): void {

@@ -4,6 +4,8 @@ export type Awaitable<T> = T | Promise<T>;
 export interface Attributes {
   /** Permission bits, such as 0o644. */
   readonly mode: number;
+  /** For a new file: the umask, or its folder's default ACL, still takes bits from `mode`. */
+  readonly masked?: true | undefined;
   readonly owner?: { readonly uid: number; readonly gid: number } | undefined;
 }
 
@@ -63,6 +65,8 @@ export interface FileSystem extends FileReader {
   discard(paths: readonly string[]): Awaitable<void>;
   /** Fails with EEXIST if the name is taken. */
   makeFolder(path: string, mode?: number): Awaitable<void>;
+  /** Renames an empty folder to a free name. Without it, a folder that moves is made anew, and keeps only its mode. */
+  moveFolder?(from: string, to: string): Awaitable<void>;
   /** Fails with ENOTEMPTY unless it is empty. */
   removeFolder(path: string): Awaitable<void>;
   /** Makes the bytes and modes of these files, and the names in these folders, survive a power loss. */

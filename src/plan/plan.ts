@@ -14,9 +14,11 @@ export interface Plan {
   readonly unchanged: readonly Change[];
   /** Parents first. */
   readonly newFolders: readonly string[];
-  /** The modes of those new folders that do not get the default, such as a private folder that moves. */
+  /** For each new folder that is a removed one under another name, its old path. */
+  readonly movedFolders?: ReadonlyMap<string, string> | undefined;
+  /** The modes of other new folders that do not get the default, such as a private folder that undo brings back. */
   readonly folderModes?: ReadonlyMap<string, number> | undefined;
-  /** Children first. Only undo removes folders. */
+  /** Children first. */
   readonly removedFolders: readonly string[];
   readonly operations: readonly PlannedOperation[];
   readonly notes: readonly Note[];
@@ -117,6 +119,7 @@ export const isInPlace = (change: Change): boolean => change.shared && change.or
 
 export function sameContent(a: Content | undefined, b: Content | undefined): boolean {
   if (a?.kind === "file" && b?.kind === "file") return a.attributes?.mode === b.attributes?.mode && b.holds(a.bytes);
-  if (a?.kind === "large" && b?.kind === "large") return a.size === b.size && a.modifiedAt === b.modifiedAt;
+  if (a?.kind === "large" && b?.kind === "large")
+    return a.attributes.mode === b.attributes.mode && a.size === b.size && a.modifiedAt === b.modifiedAt;
   return a?.kind === "link" && b?.kind === "link" ? a.target === b.target : a === b;
 }

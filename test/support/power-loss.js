@@ -13,6 +13,7 @@ const WRITES = [
   "remove",
   "discard",
   "makeFolder",
+  "moveFolder",
   "removeFolder",
 ];
 const CALLS = ["stat", "read", "readLink", "list", "matches", "flush", ...WRITES];
@@ -28,7 +29,7 @@ export function intercepted(fs, before) {
       await before(name, ...args);
       return fs[name](...args);
     };
-  return { name: fs.name, ...Object.fromEntries(CALLS.map((name) => [name, call(name)])) };
+  return { name: fs.name, ...Object.fromEntries(CALLS.filter((name) => fs[name]).map((name) => [name, call(name)])) };
 }
 
 /**
