@@ -1,11 +1,12 @@
 import { diffWordsWithSpace } from "diff";
-import { plural, printable } from "../text/words.js";
+import { listOf, plural, printable } from "../text/words.js";
 import type { ApprovalRequest } from "./outcome.js";
 import { diffLines, fileLine, findingLine, folderLine } from "./text.js";
 
 const CODES = { bold: "1", red: "31", green: "32", yellow: "33", cyan: "36", marked: "7" } as const;
 const LONGEST_LINE = 300;
 const MOST_FILES = 30;
+const SHORT_REQUEST_LINES = 20;
 
 type Paint = (style: keyof typeof CODES, text: string) => string;
 
@@ -15,7 +16,10 @@ export interface RequestView {
   readonly diffLines: number | "all";
 }
 
-/** An approval request for a person: the diff first, so that the summary is what stands above the question. */
+/**
+ * An approval request for a person. A dialog may show only its top, so the first line names what asks and why, and the
+ * diff comes last. A terminal shows the bottom, so after a long diff that line is repeated.
+ */
 export function formatRequest(request: ApprovalRequest, view: RequestView): string {
   const paint: Paint = (style, text) =>
     view.colour ? `\x1b[${CODES[style]}m${text}\x1b[${style === "marked" ? 27 : 0}m` : text;
@@ -27,18 +31,28 @@ export function formatRequest(request: ApprovalRequest, view: RequestView): stri
   );
   const entries = [...request.files.map(fileLine), ...request.newFolders.map(folderLine)];
   const listed = whole ? entries : entries.slice(0, MOST_FILES);
+  const headline = paint("bold", printable(headlineOf(request)));
   const lines = [
+    headline,
+    ...request.findings.map(findingLine).map((line) => paint("yellow", printable(line))),
+    ...[`In ${request.cwd}:`, ...listed].map(printable),
+    ...(listed.length < entries.length ? [`  and ${entries.length - listed.length} more`] : []),
+    "",
     ...colourDiff(fitted, paint),
     ...(shown.length < all.length
       ? [paint("yellow", `… diff clipped: ${plural(all.length - shown.length, "more line")}`)]
       : []),
-    "",
-    paint("bold", printable(`patchgate wants to change ${plural(request.files.length, "file")} in ${request.cwd}`)),
-    ...listed.map(printable),
-    ...(listed.length < entries.length ? [`  and ${entries.length - listed.length} more`] : []),
-    ...request.findings.map(findingLine).map((line) => paint("yellow", printable(line))),
   ];
-  return `${lines.join("\n")}\n`;
+  return `${[...lines, ...(lines.length > SHORT_REQUEST_LINES ? ["", headline] : [])].join("\n")}\n`;
+}
+
+/** Such as "patchgate asks about .env (secret) in a change to 2 files". Every rule is named, however many paths ask. */
+function headlineOf({ findings, files }: ApprovalRequest): string {
+  const pathsByRule = new Map<string, Set<string>>();
+  for (const { rule, path } of findings) pathsByRule.set(rule, (pathsByRule.get(rule) ?? new Set()).add(path));
+  const reasons = [...pathsByRule].map(([rule, paths]) => `${listOf([...paths], 3)} (${rule})`).join("; ");
+  const change = `a change to ${plural(files.length, "file")}`;
+  return `patchgate asks about ${reasons && `${reasons} in `}${change}`;
 }
 
 function colourDiff(lines: readonly string[], paint: Paint): string[] {

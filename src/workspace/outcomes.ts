@@ -95,6 +95,12 @@ export async function unanswered(verdict: Verdict, context: Context): Promise<Ou
   return { status: "ask", ...report, ...preview, problems: [problem], planId: id };
 }
 
+/** A dialog may show only the start of a diff, so the files that ask go there. */
+function askedFirst({ plan, findings }: Verdict): Plan {
+  const asked = new Set(findings.filter(({ verdict }) => verdict === "ask").map(({ path }) => path));
+  return { ...plan, changes: plan.changes.toSorted((a, b) => Number(asked.has(b.path)) - Number(asked.has(a.path))) };
+}
+
 /** A patch that does not fit a guarded file is asked about too, or the lack of a question would say so. */
 export async function requestFor(outward: Verdict, actual: Judgement, context: Context): Promise<ApprovalRequest> {
   if (actual.decision !== "refuse") return describeRequest(actual.verdict, context);
@@ -111,7 +117,7 @@ async function describeRequest(
 ): Promise<ApprovalRequest> {
   const { plan } = verdict;
   const { newFolders, findings } = described(verdict, "ask");
-  const { files, diff: fullDiff } = await previewFor(reader, plan, context);
+  const { files, diff: fullDiff } = await previewFor(reader, askedFirst(verdict), context);
   const head = fullDiff.split("\n", REQUEST_DIFF_LINES + 1);
   const diff = `${head.slice(0, -1).join("\n")}\n`.slice(0, fullDiff.length);
   const clipped = diff !== fullDiff;

@@ -153,8 +153,8 @@ describe("an approver", () => {
       {
         files: [
           { kind: "overwritten", path: "a", added: 1, removed: 1 },
-          { kind: "moved", path: "lib/b", from: "src/b" },
           { kind: "deleted", path: "src/.env", removed: 1 },
+          { kind: "moved", path: "lib/b", from: "src/b" },
           { kind: "new", path: "new", added: 301 },
         ],
         newFolders: ["lib"],
