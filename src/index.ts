@@ -9,6 +9,7 @@ export type { Limits } from "./limits.js";
 export { parsePatch } from "./patch/parse.js";
 export type { Chunk, ChunkLine, Operation, Patch } from "./patch/patch.js";
 export { printPatch } from "./patch/print.js";
+export { parseSection, type SectionHeader } from "./patch/section.js";
 export { interceptShell, type ShellCall } from "./patch/shell.js";
 export { createPatchStream, type PatchStream } from "./patch/stream.js";
 export { applyDiff } from "./place/apply-diff.js";
@@ -24,6 +25,7 @@ export type { ApprovalRequest, FileReport, Outcome, Status } from "./report/outc
 export { formatRequest } from "./report/request.js";
 export { formatOutcome } from "./report/text.js";
 export { createSession, type FileEvent, type Session, type SessionOptions } from "./session/session.js";
+export { VERSION } from "./version.generated.js";
 export { applyPatch, buildPatch, listHistory, recover, undo } from "./workspace/apply.js";
 export type { PatchInput } from "./workspace/job.js";
 export type {

@@ -1,6 +1,5 @@
 // Vercel's AI SDK. Its types are restated as far as they are used, so that ours resolve without it.
-import type { Outcome } from "../report/outcome.js";
-import { formatOutcome } from "../report/text.js";
+import { formatOutcome, type Outcome } from "../index.js";
 import { patchInArguments } from "./agents/calls.js";
 import { type AdapterOptions, type Call, Gate, type Question, type Target } from "./agents/gate.js";
 import { argumentSchema, INSTRUCTIONS } from "./agents/tool-text.js";
@@ -38,7 +37,10 @@ interface InputSchema {
 export interface PatchTool {
   readonly description: string;
   readonly inputSchema: InputSchema;
+  onInputAvailable(context: CallContext & { readonly input: Input }): Promise<void>;
   needsApproval(input: Input, context: CallContext): Promise<boolean>;
+  /** For version 7's `toolApproval`, which takes the place of `needsApproval`: it pauses the run when the policy asks. */
+  approval(input: unknown, context: CallContext): Promise<"user-approval" | "not-applicable">;
   execute(input: Input, context: CallContext): Promise<Outcome>;
   toModelOutput(result: { readonly output: Outcome }): { type: "text" | "error-text"; value: string };
   /** What to show the person for a `tool-approval-request` part. */
@@ -59,13 +61,21 @@ const inputSchema: InputSchema = {
 
 /** A tool for `generateText` and `streamText`. Each call is a whole patch, and one transaction. */
 export function patchTool(target: Target = {}, options: AdapterOptions = {}): PatchTool {
-  const gate = new Gate(target, options);
+  const gate = new Gate(target, options, true);
+  async function needsApproval(input: unknown, context: CallContext): Promise<boolean> {
+    const call = callOf(input, context);
+    // The SDK asks again when it resumes, and takes a "no" then for a forged approval. `execute` judges it instead.
+    return isApproved(context) || (gate.reviewed(call) ?? gate.review(call, context.toolCallId));
+  }
   return {
     description: INSTRUCTIONS,
     inputSchema,
-    // The SDK asks again when it resumes, and takes a "no" then for a forged approval. `execute` judges it instead.
-    needsApproval: async (input, context) =>
-      isApproved(context) || gate.needsApproval(callOf(input, context), context.toolCallId),
+    // This runs before any way of deciding on approval, so the plan is on record whichever the application uses.
+    async onInputAvailable(context) {
+      await gate.review(callOf(context.input, context), context.toolCallId);
+    },
+    needsApproval,
+    approval: async (input, context) => ((await needsApproval(input, context)) ? "user-approval" : "not-applicable"),
     execute(input, context) {
       const answered = isApproved(context);
       return gate.run({ ...callOf(input, context), answered }, () => answered, context.abortSignal);

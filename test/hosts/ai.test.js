@@ -1,5 +1,6 @@
 import { generateText, simulateReadableStream, stepCountIs, streamText } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
+import * as version7 from "ai7";
 import { describe, expect, test } from "vitest";
 import { patchTool } from "../../src/hosts/ai.js";
 import { EDIT, FILES, patchOf, SECRET_EDIT, testAgentScenarios } from "../support/agent-scenarios.js";
@@ -42,11 +43,11 @@ async function converse(turns, nextTool, person, generate = generateText) {
     const asks = (await result.content).filter(({ type }) => type === "tool-approval-request");
     if (asks.length === 0) return model.replies;
     const content = asks.map((ask) => {
-      const approved = person(tool.question(ask).text);
+      const approved = person(tool.question(ask)?.text);
       const answer = { type: "tool-approval-response", approvalId: ask.approvalId, approved };
       return approved ? answer : { ...answer, reason: "declined" };
     });
-    messages.push(...(await result.response).messages, { role: "tool", content });
+    messages.push(...((await result.responseMessages) ?? (await result.response).messages), { role: "tool", content });
   }
 }
 
@@ -59,6 +60,73 @@ describe.each([
     const turns = edits.map((edit) => [inputOf(edit)]);
     return converse(turns, () => tool, person, generate);
   });
+});
+
+describe("version 7", () => {
+  /** `approvalOf(tool)` gives the call's `toolApproval`. */
+  const withApproval =
+    (approvalOf, generate = version7.generateText) =>
+    (options) =>
+      generate({ ...options, toolApproval: approvalOf(options.tools.apply_patch) });
+  const always = () => ({ apply_patch: "user-approval" });
+
+  describe.each([
+    ["no toolApproval", withApproval(() => undefined)],
+    ["toolApproval for other tools", withApproval(() => ({ shell: "user-approval" }))],
+    [
+      "the tool's own approval, streamed",
+      withApproval((tool) => ({ apply_patch: tool.approval }), version7.streamText),
+    ],
+    [
+      "one function for all tools",
+      withApproval(
+        (tool) =>
+          ({ toolCall, messages }) =>
+            tool.approval(toolCall.input, { ...toolCall, messages }),
+      ),
+    ],
+  ])("with %s", (_name, generate) => {
+    testAgentScenarios((cwd, edits, person) => {
+      const tool = patchTool({ cwd });
+      return converse(
+        edits.map((edit) => [inputOf(edit)]),
+        () => tool,
+        person,
+        generate,
+      );
+    });
+  });
+
+  test.each([
+    ["generateText", version7.generateText],
+    ["streamText", version7.streamText],
+  ])(
+    "%s: when every call is put to the person, each has a question, and applies once approved",
+    async (_name, generate) => {
+      const cwd = workspace(FILES);
+      const tool = patchTool({ cwd });
+      const questions = [];
+      await converse(
+        [[inputOf(EDIT)], [inputOf(SECRET_EDIT)]],
+        () => tool,
+        (text) => questions.push(text) > 0,
+        withApproval(always, generate),
+      );
+      expect(questions).toEqual([expect.stringContaining("+two"), expect.stringContaining("+KEY=new")]);
+      expect(treeOf(cwd)).toEqual({ ...FILES, "a.txt": "two\n", ".env": "KEY=new\nTOKEN=hidden\n" });
+    },
+  );
+
+  test.each([undefined, "approved"])(
+    "a toolApproval function that answers %s for all does not answer an ask",
+    async (status) => {
+      const cwd = workspace(FILES);
+      const generate = withApproval(() => () => status);
+      const model = modelSending([[inputOf(SECRET_EDIT)]]);
+      await generate({ model, prompt: "edit", tools: { apply_patch: patchTool({ cwd }) }, stopWhen: stepCountIs(2) });
+      expect([model.replies, treeOf(cwd)]).toEqual([[expect.stringContaining("error[needs-approval]")], FILES]);
+    },
+  );
 });
 
 describe("a new tool for each request, with a shared store", () => {

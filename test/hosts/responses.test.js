@@ -81,3 +81,13 @@ test.each([
   expect(outputs).toHaveLength(response.output.length);
   expect(treeOf(cwd)).toEqual(FILES);
 });
+
+test("an apply_patch in another namespace is left alone", async () => {
+  const cwd = workspace(FILES);
+  const inNamespace = (namespace) => ({ ...customCall(patchOf(EDIT)), namespace });
+  expect((await answerPatchCalls(responseOf(inNamespace("remote")), { cwd })).outputs).toEqual([]);
+  expect(treeOf(cwd)).toEqual(FILES);
+  const response = responseOf(inNamespace(null), inNamespace("local"));
+  const { outputs } = await answerPatchCalls(response, { cwd }, { namespace: "local" });
+  expect(outputs).toMatchObject([{ call_id: "call-1", output: expect.stringMatching(/^Success/) }]);
+});

@@ -1,6 +1,7 @@
 // Compiled by examples.test.js, and never run: the real SDKs must accept what the adapters make.
 import { applyPatchTool, type RunToolApprovalItem, tool } from "@openai/agents-core";
 import { generateText, type LanguageModel } from "ai";
+import * as version7 from "ai7";
 import type OpenAI from "openai";
 import { createSession, type Outcome } from "patchgate";
 import { patchTool } from "patchgate/ai";
@@ -22,4 +23,9 @@ export async function vercel(model: LanguageModel): Promise<Outcome | undefined>
   const { content, staticToolResults } = await generateText({ model, tools, prompt: "" });
   for (const part of content) if (part.type === "tool-approval-request") tools.apply_patch.question(part);
   return staticToolResults[0]?.output;
+}
+
+export function vercel7(model: version7.LanguageModel) {
+  const tools = { apply_patch: patchTool() };
+  return version7.generateText({ model, tools, prompt: "", toolApproval: { apply_patch: tools.apply_patch.approval } });
 }

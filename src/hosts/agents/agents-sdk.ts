@@ -1,6 +1,5 @@
 // OpenAI's Agents SDK. Its types are restated as far as they are used, so that ours resolve without it.
-import { succeed } from "../../problem.js";
-import { formatOutcome } from "../../report/text.js";
+import { formatOutcome } from "../../index.js";
 import { parseArguments, parseFileOperation, patchInArguments } from "./calls.js";
 import { type AdapterOptions, type Call, Gate, type Question, type Target } from "./gate.js";
 import { type argumentSchema, functionDefinition, TOOL_NAME } from "./tool-text.js";
@@ -57,7 +56,7 @@ export function patchFunction(target: Target = {}, options: AdapterOptions = {})
 // An editor is not told a call's id, so a call is known by what it says.
 function fileCall(operation: unknown): Call {
   const parsed = parseFileOperation(operation);
-  return { identity: [parsed], patch: parsed.ok ? succeed({ operations: [parsed.value] }) : parsed };
+  return { identity: [parsed], patch: parsed.ok ? { ok: true, value: { operations: [parsed.value] } } : parsed };
 }
 
 const functionCall = (input: unknown): Call => ({ identity: [input], patch: patchInArguments(input) });
@@ -68,8 +67,7 @@ const approvedIn = (runContext: RunContext | undefined) => (callId: string) =>
 function approvals(gate: Gate, callOf: (input: unknown) => Call): Approvals {
   return {
     name: TOOL_NAME,
-    needsApproval: async (_runContext, input, callId) =>
-      callId !== undefined && gate.needsApproval(callOf(input), callId),
+    needsApproval: async (_runContext, input, callId) => callId !== undefined && gate.review(callOf(input), callId),
     question({ rawItem }) {
       if ("operation" in rawItem) return gate.question(callOf(rawItem.operation));
       const isOurs = "name" in rawItem && rawItem.name === TOOL_NAME && "arguments" in rawItem;

@@ -1,30 +1,27 @@
-// What the hosts share whose approvals arrive in a later call than the ask.
-import { PatchError } from "../../problem.js";
-import type { ApprovalRequest, Outcome } from "../../report/outcome.js";
-import { formatRequest } from "../../report/request.js";
-import { outcomeOfError } from "../../workspace/outcomes.js";
+// What the hosts share that put a question to a person.
+import { type ApprovalRequest, formatRequest, type Outcome } from "../../index.js";
+import { refusal } from "./calls.js";
 
-const MOST_WAITING = 256;
-const LONGEST_WHOLE_DIFF = 100_000;
+const MAX_WAITING = 256;
+const MAX_WHOLE_DIFF = 100_000;
 const CLIPPED_DIFF_LINES = 200;
 
-/** Plain text for a dialog. There is no "show more" in one, so only a huge diff is clipped. */
-export function questionText(request: ApprovalRequest): string {
-  const diffLines = request.fullDiff.length > LONGEST_WHOLE_DIFF ? CLIPPED_DIFF_LINES : "all";
-  return formatRequest(request, { colour: false, diffLines });
+/** Plain text for a dialog. Few have a "show more", so by default only a huge diff is clipped. */
+export function questionText(request: ApprovalRequest, diffLines?: number): string {
+  const fitting = request.fullDiff.length > MAX_WHOLE_DIFF ? CLIPPED_DIFF_LINES : "all";
+  return formatRequest(request, { colour: false, diffLines: diffLines ?? fitting });
 }
 
 export function unknownApproval(): Outcome {
   const message = "there is no record of the plan that this answer was given for";
-  const help = "send it again, so that the user is asked again";
-  return outcomeOfError(new PatchError({ code: "plan-changed", message, help }));
+  return refusal([{ code: "plan-changed", message, help: "send it again, so that the user is asked again" }]);
 }
 
 /** Forgets its oldest entry when full: nobody tells us of an ask that is never answered. */
 export class Waiting<Value> extends Map<string, Value> {
   override set(key: string, value: Value): this {
     super.set(key, value);
-    if (this.size > MOST_WAITING) this.delete(this.keys().next().value as string);
+    if (this.size > MAX_WAITING) this.delete(this.keys().next().value as string);
     return this;
   }
 }

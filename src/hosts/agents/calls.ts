@@ -1,9 +1,14 @@
 // Turns what a model sent into a patch. Nothing else is ever taken from it.
 
-import type { Operation } from "../../patch/patch.js";
-import { parseSection } from "../../patch/section.js";
-import { type Failure, fail, type Result, succeed } from "../../problem.js";
-import { EMPTY_OUTCOME, type Outcome } from "../../report/outcome.js";
+import {
+  type Operation,
+  type Outcome,
+  outcomeOfError,
+  PatchError,
+  type Problem,
+  parseSection,
+  type Result,
+} from "../../index.js";
 import * as v from "../../valibot.js";
 
 // Strict, because ignoring a key such as "dryRun" would write what the model did not mean to.
@@ -18,7 +23,9 @@ const FILE_OPERATION = v.variant("type", [
   v.object({ type: v.literal("update_file"), path, diff: v.string(), move_to: destination, moveTo: destination }),
 ]);
 
-export const refusal = ({ problems }: Failure): Outcome => ({ status: "refused", ...EMPTY_OUTCOME, problems });
+export const refusal = (problems: readonly Problem[]): Outcome => outcomeOfError(new PatchError(problems));
+
+const syntaxError = (message: string): Result<never> => ({ ok: false, problems: [{ code: "syntax", message }] });
 
 /** Undefined, which `patchInArguments` refuses, for text that is not JSON. */
 export function parseArguments(json: unknown): unknown {
@@ -31,11 +38,8 @@ export function parseArguments(json: unknown): unknown {
 
 /** The patch text in the arguments of the function form. */
 export function patchInArguments(value: unknown): Result<string> {
-  if (v.is(ARGUMENTS, value)) return succeed(value.patch);
-  return fail({
-    code: "syntax",
-    message: 'the arguments must be a complete JSON object with one key, the string "patch"',
-  });
+  if (v.is(ARGUMENTS, value)) return { ok: true, value: value.patch };
+  return syntaxError('the arguments must be a complete JSON object with one key, the string "patch"');
 }
 
 /** One `operation` of OpenAI's built-in tool. */
@@ -43,10 +47,10 @@ export function parseFileOperation(value: unknown): Result<Operation> {
   if (!v.is(FILE_OPERATION, value)) {
     const message =
       "an operation must be create_file or update_file with a path and a diff, or delete_file with a path";
-    return fail({ code: "syntax", message });
+    return syntaxError(message);
   }
   const { path } = value;
-  if (value.type === "delete_file") return succeed({ kind: "delete", path });
+  if (value.type === "delete_file") return { ok: true, value: { kind: "delete", path } };
   const moveTo = value.type === "update_file" ? (value.move_to ?? value.moveTo ?? undefined) : undefined;
   const kind = value.type === "create_file" ? "add" : "update";
   const parsed = parseSection(moveTo === undefined ? { kind, path } : { kind: "update", path, moveTo }, value.diff);

@@ -1,12 +1,16 @@
-import type { Result } from "../../problem.js";
-import type { ApprovalRequest, Outcome } from "../../report/outcome.js";
-import { Queue } from "../../session/queue.js";
-import { createSession, Session, type SessionOptions } from "../../session/session.js";
-import { sha256 } from "../../text/hash.js";
-import type { PatchInput } from "../../workspace/job.js";
-import type { CallOptions } from "../../workspace/options.js";
+import { createHash } from "node:crypto";
+import type {
+  ApprovalRequest,
+  CallOptions,
+  Outcome,
+  PatchInput,
+  Result,
+  Session,
+  SessionOptions,
+} from "../../index.js";
 import { questionText, unknownApproval, Waiting } from "./asks.js";
 import { refusal } from "./calls.js";
+import { hostSession, inTurns } from "./host-session.js";
 
 /** Where an adapter applies patches: a session of yours, or the options for one of its own. */
 export type Target = Session | SessionOptions;
@@ -33,17 +37,22 @@ interface Shown {
   readonly planId: string;
 }
 
+interface Review {
+  readonly asks: boolean;
+  readonly request: ApprovalRequest | undefined;
+}
+
 export interface Call {
   /** Whatever tells this call from others both when it is asked about and when it runs. */
   readonly identity: readonly unknown[];
   readonly patch: Result<PatchInput>;
-  /** True if the person is known to have approved it, so that a plan must be on record. */
+  /** True if the person is known to have approved it, so that a plan that asks must be on record. */
   readonly answered?: boolean;
 }
 
-/** Nobody can record reads in a session that only the adapter holds. */
-export const sessionOf = (target: Target): Session =>
-  target instanceof Session ? target : createSession({ tracksReads: false, ...target });
+const isSession = (target: Target): target is Session => "prepare" in target;
+
+export const sessionOf = (target: Target): Session => (isSession(target) ? target : hostSession(target));
 
 /**
  * Joins an SDK's two steps, "does this call need approval?" and "run it", by the id of the plan that was shown.
@@ -53,46 +62,61 @@ export class Gate {
   private readonly session: Session;
   private readonly hasApprover: boolean;
   private readonly shownPlans: PlanStore;
-  private readonly queue = new Queue();
-  private readonly requests = new Waiting<ApprovalRequest>();
+  private readonly inTurn = inTurns();
+  private readonly reviews = new Waiting<Review>();
 
-  constructor(target: Target, { shownPlans = new Waiting<string>() }: AdapterOptions) {
+  constructor(
+    target: Target,
+    { shownPlans = new Waiting<string>() }: AdapterOptions,
+    /** True where the application can ask about a call that the policy allows, so that each needs a question. */
+    private readonly reviewsAll = false,
+  ) {
     this.session = sessionOf(target);
-    this.hasApprover = !(target instanceof Session) && target.approver !== undefined;
+    this.hasApprover = !isSession(target) && target.approver !== undefined;
     this.shownPlans = shownPlans;
   }
 
-  async needsApproval(call: Call, callId: string): Promise<boolean> {
+  /** Plans the call as a person would be shown it, and tells whether the run must pause for that. */
+  async review(call: Call, callId: string): Promise<boolean> {
     const { patch } = call;
-    if (this.hasApprover || !patch.ok) return false;
+    if (!patch.ok || (this.hasApprover && !this.reviewsAll)) return false;
     const key = keyOf(call);
     // A resumed run may ask again. The person may still be looking at the first plan, so no other replaces it.
     const askedBefore = (await this.shown(key))?.callId === callId;
-    if (askedBefore && this.requests.has(key)) return true;
+    if (askedBefore && this.reviews.get(key)?.asks) return true;
+
     const proposal = await this.session.prepare(patch.value);
-    const request = proposal.decision === "ask" ? await proposal.request() : undefined;
-    if (!request) return false;
-    this.requests.set(key, request);
-    if (!askedBefore) await this.shownPlans.set(key, JSON.stringify({ callId, planId: request.planId }));
-    return true;
+    const asks = proposal.decision === "ask" && !this.hasApprover;
+    const request = asks || this.reviewsAll ? await proposal.request() : undefined;
+    this.reviews.set(key, { asks, request });
+    if (asks && !askedBefore) await this.shownPlans.set(key, JSON.stringify({ callId, planId: request?.planId }));
+    return asks;
+  }
+
+  /** What `review` answered, if this call has had one and has not run since. */
+  reviewed(call: Call): boolean | undefined {
+    return this.reviews.get(keyOf(call))?.asks;
   }
 
   question(call: Call): Question | undefined {
-    const request = this.requests.get(keyOf(call));
+    const request = this.reviews.get(keyOf(call))?.request;
     return request && { ...request, text: questionText(request) };
   }
 
   /** Calls run in the order in which they came, however long the store takes to answer for each. */
   run(call: Call, isApproved: (callId: string) => boolean, signal?: CallOptions["signal"]): Promise<Outcome> {
-    return this.queue.add(async () => {
-      if (!call.patch.ok) return refusal(call.patch);
+    return this.inTurn(async () => {
+      if (!call.patch.ok) return refusal(call.patch.problems);
       const key = keyOf(call);
+      const review = this.reviews.get(key);
       const shown = await this.shown(key);
-      if (!shown && call.answered) return unknownApproval();
-      if (!shown || !isApproved(shown.callId)) return this.session.apply(call.patch.value, { signal });
-      this.requests.delete(key);
-      await this.shownPlans.delete(key);
-      return this.session.apply(call.patch.value, { signal, approvedPlan: shown.planId });
+      if (shown && !isApproved(shown.callId)) return this.session.apply(call.patch.value, { signal });
+      this.reviews.delete(key);
+      if (shown) await this.shownPlans.delete(key);
+
+      const approvedPlan = shown?.planId ?? (call.answered ? review?.request?.planId : undefined);
+      const outcome = await this.session.apply(call.patch.value, { signal, approvedPlan });
+      return call.answered && outcome.status === "ask" ? unknownApproval() : outcome;
     });
   }
 
@@ -102,4 +126,4 @@ export class Gate {
   }
 }
 
-const keyOf = ({ identity }: Call): string => sha256(JSON.stringify(identity));
+const keyOf = ({ identity }: Call): string => createHash("sha256").update(JSON.stringify(identity)).digest("hex");

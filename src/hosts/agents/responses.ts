@@ -1,9 +1,5 @@
 // OpenAI's Responses API, for a hand-written loop.
-import type { Patch } from "../../patch/patch.js";
-import { fail, type Result, succeed, unwrap } from "../../problem.js";
-import type { Outcome } from "../../report/outcome.js";
-import { formatOutcome } from "../../report/text.js";
-import type { CallOptions } from "../../workspace/options.js";
+import { type CallOptions, formatOutcome, type Outcome, type Patch, type Problem, type Result } from "../../index.js";
 import { parseArguments, parseFileOperation, patchInArguments, refusal } from "./calls.js";
 import { sessionOf, type Target } from "./gate.js";
 import { LARK_GRAMMAR } from "./lark.generated.js";
@@ -33,6 +29,11 @@ export type CallOutput =
   | { type: "custom_tool_call_output"; call_id: string; output: string }
   | { type: "function_call_output"; call_id: string; output: string };
 
+export interface AnswerOptions extends Pick<CallOptions, "signal" | "onProgress"> {
+  /** The namespace in which you declared the tool, if any. An apply_patch of any other is not ours. */
+  readonly namespace?: string | undefined;
+}
+
 export interface Answers {
   /** Input items for the next request: one for each patch call, in order. */
   readonly outputs: CallOutput[];
@@ -50,11 +51,11 @@ interface PatchCall {
   readonly arguments?: string;
 }
 
-const CUT_OFF = fail({
+const CUT_OFF: Problem = {
   code: "cut-off",
   message: "the response ended before its calls were complete",
   help: "send all of them again",
-});
+};
 
 /**
  * Applies a response's patch calls, and leaves calls of other tools to you.
@@ -63,15 +64,15 @@ const CUT_OFF = fail({
 export async function answerPatchCalls(
   response: ModelResponse,
   target: Target = {},
-  { signal, onProgress }: Pick<CallOptions, "signal" | "onProgress"> = {},
+  { signal, onProgress, namespace }: AnswerOptions = {},
 ): Promise<Answers> {
   const session = sessionOf(target);
-  const calls = response.output.filter(isPatchCall);
+  const calls = response.output.filter((item) => isPatchCall(item, namespace));
   const batch = calls.filter(({ type }) => type === "apply_patch_call");
   const answers: Answers = { outputs: [], outcomes: [] };
 
   async function apply(patch: Result<Patch | string>): Promise<Outcome> {
-    const outcome = patch.ok ? await session.apply(patch.value, { signal, onProgress }) : refusal(patch);
+    const outcome = patch.ok ? await session.apply(patch.value, { signal, onProgress }) : refusal(patch.problems);
     answers.outcomes.push(outcome);
     return outcome;
   }
@@ -91,10 +92,11 @@ export async function answerPatchCalls(
   return answers;
 }
 
-function isPatchCall(item: ModelResponse["output"][number]): item is PatchCall {
+function isPatchCall(item: ModelResponse["output"][number], namespace: string | undefined): item is PatchCall {
   if (item.type === "apply_patch_call") return true;
   const isNamedCall = item.type === "custom_tool_call" || item.type === "function_call";
-  return isNamedCall && "name" in item && item.name === TOOL_NAME;
+  const itsNamespace = ("namespace" in item && item.namespace) || undefined;
+  return isNamedCall && "name" in item && item.name === TOOL_NAME && itsNamespace === namespace;
 }
 
 function patchInCall(call: PatchCall): Result<string> {
@@ -103,11 +105,12 @@ function patchInCall(call: PatchCall): Result<string> {
 
 function patchInBatch(batch: readonly PatchCall[], response: ModelResponse): Result<Patch> {
   // These diffs have no End Patch, so only a status can tell half a file from a whole one.
-  if ([response, ...batch].some(({ status }) => (status ?? "completed") !== "completed")) return CUT_OFF;
+  if ([response, ...batch].some(({ status }) => (status ?? "completed") !== "completed"))
+    return { ok: false, problems: [CUT_OFF] };
   const parsed = batch.map(({ operation }) => parseFileOperation(operation));
   const problems = parsed.flatMap((it) => (it.ok ? [] : it.problems));
   if (problems.length > 0) return { ok: false, problems };
-  return succeed({ operations: parsed.map(unwrap) });
+  return { ok: true, value: { operations: parsed.flatMap((it) => (it.ok ? [it.value] : [])) } };
 }
 
 /** The report is given once: to the first call that it faults, or else to the first call. */
