@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, sep } from "node:path";
 import { expect, test } from "vitest";
 import { PROJECT } from "./support/workspace.js";
 
@@ -28,4 +28,16 @@ test("imports of values point only to earlier layers", () => {
       .map((imported) => `${path} imports ${imported}`),
   );
   expect(backward).toEqual([]);
+});
+
+test("hosts other than the command line import only the public API, each other, and packages", () => {
+  const isHost = (path) => path.startsWith(`hosts${sep}`) && !path.startsWith(join("hosts", "cli"));
+  // valibot.js only passes on the package of that name.
+  const internal = sources.filter(isHost).flatMap((path) =>
+    [...fs.readFileSync(join(PROJECT, "src", path), "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g)]
+      .map(([, specifier]) => join(dirname(path), specifier))
+      .filter((imported) => !isHost(imported) && !["index.js", "valibot.js"].includes(imported))
+      .map((imported) => `${path} imports ${imported}`),
+  );
+  expect(internal).toEqual([]);
 });

@@ -3,41 +3,66 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { pathToFileURL } from "node:url";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as OldClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as OldTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { ElicitRequestSchema, ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { EDIT, FILES, patchOf, SECRET_EDIT, testAgentScenarios } from "../support/agent-scenarios.js";
-import { add, CLI, cli, envelope, PROJECT, treeOf, workspace } from "../support/workspace.js";
+import { add, CLI, cli, envelope, PROJECT, treeOf, update, workspace } from "../support/workspace.js";
 
 const NEWEST = { mode: { pin: "2026-07-28" } };
 const CLIENTS = {
-  "the 1.x client": { Client: OldClient, Transport: OldTransport, elicit: ElicitRequestSchema },
-  "the 2.x client on 2025": { Client, Transport: StdioClientTransport, elicit: "elicitation/create" },
-  "the 2.x client on 2026": { Client, Transport: StdioClientTransport, elicit: "elicitation/create", version: NEWEST },
+  "the 1.x client": {
+    Client: OldClient,
+    Transport: OldTransport,
+    elicit: ElicitRequestSchema,
+    roots: ListRootsRequestSchema,
+  },
+  "the 2.x client on 2025": {
+    Client,
+    Transport: StdioClientTransport,
+    elicit: "elicitation/create",
+    roots: "roots/list",
+  },
+  "the 2.x client on 2026": {
+    Client,
+    Transport: StdioClientTransport,
+    elicit: "elicitation/create",
+    roots: "roots/list",
+    version: NEWEST,
+  },
 };
 
-async function connect(cwd, { kind = CLIENTS["the 2.x client on 2026"], flags = [], onAsk } = {}) {
-  const capabilities = onAsk ? { elicitation: {} } : {};
-  const client = new kind.Client({ name: "test", version: "1" }, { capabilities, versionNegotiation: kind.version });
+async function connect(
+  cwd,
+  { kind = CLIENTS["the 2.x client on 2026"], flags = [], onAsk, roots, name = "test" } = {},
+) {
+  const capabilities = { ...(onAsk && { elicitation: {} }), ...(roots && { roots: {} }) };
+  const client = new kind.Client({ name, version: "1" }, { capabilities, versionNegotiation: kind.version });
   if (onAsk) client.setRequestHandler(kind.elicit, async ({ params }) => onAsk(params));
-  const args = [CLI, "mcp", "-C", cwd, ...flags];
-  await client.connect(new kind.Transport({ command: process.execPath, args, env: process.env }));
+  if (roots)
+    client.setRequestHandler(kind.roots, async () => ({
+      roots: roots().map((path) => ({ uri: pathToFileURL(path).href })),
+    }));
+  const args = [CLI, "mcp", ...flags];
+  await client.connect(new kind.Transport({ command: process.execPath, args, cwd, env: process.env }));
   onTestFinished(() => client.close());
-  // A client checks results against the output schemas only once it has listed them.
   const { tools } = await client.listTools();
   return {
     client,
     tools,
     apply: (edit, more) => client.callTool({ name: "apply_patch", arguments: { patch: patchOf(edit), ...more } }),
+    edit: (args) => client.callTool({ name: "edit", arguments: args }),
     undo: (args = {}) => client.callTool({ name: "undo", arguments: args }),
   };
 }
 
 const YES = { action: "accept", content: { approve: true } };
-const codeOf = (result) => result.structuredContent.problems[0].code;
+const outcomeOf = (result) => result._meta["patchgate/outcome"];
+const codeOf = (result) => outcomeOf(result).problems[0].code;
 
 describe.each(Object.entries(CLIENTS))("%s", (_name, kind) => {
   testAgentScenarios(async (cwd, edits, person) => {
@@ -56,28 +81,110 @@ describe.each(Object.entries(CLIENTS))("%s", (_name, kind) => {
     const cwd = workspace(FILES);
     const { apply } = await connect(cwd, { kind });
     const result = await apply(SECRET_EDIT);
-    expect(result).toMatchObject({ isError: true, structuredContent: { status: "ask" } });
+    expect([result.isError, outcomeOf(result).status]).toEqual([true, "ask"]);
     expect(result.content[0].text).toContain("cannot ask the user");
     expect(JSON.stringify(result)).not.toContain("hidden");
-    for (const more of [{ yes: true }, { approvedPlan: result.structuredContent.planId }])
+    for (const more of [{ yes: true }, { approvedPlan: outcomeOf(result).planId }])
       expect((await apply(SECRET_EDIT, more)).isError).toBe(true);
     expect(treeOf(cwd)).toEqual(FILES);
   });
+
+  test("a cancelled question is not called declined, and the model gets the plan's id", async () => {
+    const cwd = workspace(FILES);
+    const result = await (await connect(cwd, { kind, onAsk: () => ({ action: "cancel" }) })).apply(SECRET_EDIT);
+    expect(result.content[0].text).toMatch(new RegExp(`nobody was asked.*--approve ${outcomeOf(result).planId}`, "s"));
+    expect(treeOf(cwd)).toEqual(FILES);
+  });
+
+  test("it works in the client's first root, may write in the others, and follows their changes", async () => {
+    const [started, first, second] = [workspace(FILES), workspace(FILES), workspace(FILES)];
+    let roots = [join(first, "gone"), first, second];
+    const { apply } = await connect(started, {
+      kind,
+      roots: () => roots,
+      onAsk: ({ message }) => (message.includes("(secret)") ? YES : { action: "decline" }),
+    });
+    for (const edit of [EDIT, SECRET_EDIT, [join(second, "a.txt"), "one", "two"]])
+      expect((await apply(edit)).isError).toBe(false);
+    expect([started, first, second].map((cwd) => treeOf(cwd)["a.txt"])).toEqual(["one\n", "two\n", "two\n"]);
+    roots = [first];
+    expect(codeOf(await apply([join(second, "a.txt"), "two", "three"]))).toBe("declined");
+  });
 });
 
-test("it lists two annotated tools, and a dry run gives the object that --json prints", async () => {
+test("-C outranks the client's roots, and so does a starting folder within them", async () => {
+  const [cwd, other] = [workspace({ ...FILES, "sub/a.txt": "one\n" }), workspace(FILES)];
+  await (await connect(other, { flags: ["-C", cwd], roots: () => [other] })).apply(EDIT);
+  await (await connect(join(cwd, "sub"), { roots: () => [other, cwd] })).apply(EDIT);
+  expect([treeOf(cwd), treeOf(other)]).toEqual([{ ...FILES, "a.txt": "two\n", "sub/a.txt": "two\n" }, FILES]);
+});
+
+test("a question's first line names the guarded file and the reason, and its diff comes first", async () => {
+  let question;
+  const onAsk = ({ message }) => {
+    question = message;
+    return YES;
+  };
+  const { client } = await connect(workspace(FILES), { onAsk });
+  const patch = envelope(add("NOTES.md", ...Array(120).fill("note")), update(...SECRET_EDIT));
+  await client.callTool({ name: "apply_patch", arguments: { patch } });
+  expect(question.split("\n")[0]).toBe("patchgate asks about .env (secret) in a change to 2 files");
+  expect(question).toMatch(/\+KEY=new.*\+note/s);
+});
+
+test("under Codex's read-only mode every tool is rejected, even with --yes", async () => {
   const cwd = workspace(FILES);
-  const { tools, apply } = await connect(cwd);
+  const { client, apply } = await connect(cwd, { flags: ["--yes"] });
+  await apply(EDIT);
+  const _meta = { "x-codex-turn-metadata": { sandbox_mode: "read-only" } };
+  const calls = { apply_patch: { patch: patchOf(SECRET_EDIT) }, edit: { file_path: "b", content: "" }, undo: {} };
+  for (const [name, args] of Object.entries(calls))
+    expect(codeOf(await client.callTool({ name, arguments: args, _meta }))).toBe("rejected");
+  expect(treeOf(cwd)).toEqual({ ...FILES, "a.txt": "two\n" });
+});
+
+test("edit replaces and writes, under the same policy and undo", async () => {
+  const cwd = workspace({ ...FILES, "run.sh": { text: "a\n", mode: "755" } });
+  const { edit, undo } = await connect(cwd);
+  expect((await edit({ file_path: "a.txt", old_string: "ne", new_string: "ld" })).content[0].text).toContain("M a.txt");
+  await edit({ file_path: "new/b.txt", content: "b\n", overwrite: true });
+  expect(codeOf(await edit({ file_path: "run.sh", content: "b\n" }))).toBe("needs-approval");
+  await edit({ file_path: "run.sh", content: "b\n", overwrite: true });
+  const changed = { ...FILES, "a.txt": "old\n", "new/b.txt": "b\n" };
+  expect(treeOf(cwd)).toEqual({ ...changed, "run.sh": { text: "b\n", mode: "755" } });
+
+  expect(codeOf(await edit({ file_path: ".env", content: "", overwrite: true }))).toBe("needs-approval");
+  expect(codeOf(await edit({ file_path: ".git/config", content: "" }))).toBe("rejected");
+  for (const args of [{}, { old_string: "old" }, { old_string: "old", new_string: "x", content: "y" }])
+    expect(codeOf(await edit({ file_path: "a.txt", ...args }))).toBe("syntax");
+  await undo();
+  expect(treeOf(cwd)).toEqual({ ...changed, "run.sh": { text: "a\n", mode: "755" } });
+});
+
+test("Gemini CLI gets a refusal as plain text, which it shows to the person", async () => {
+  const { apply } = await connect(workspace(FILES), { name: "gemini-cli-mcp-client" });
+  expect(await apply(SECRET_EDIT)).toMatchObject({
+    isError: false,
+    content: [{ text: expect.stringMatching(/^error/) }],
+  });
+});
+
+test("it has instructions and three tools to load at once, and programs get the object of --json in _meta", async () => {
+  const cwd = workspace(FILES);
+  const { client, tools, apply } = await connect(cwd);
+  expect(client.getInstructions()).toContain("apply_patch");
+  const _meta = { "anthropic/alwaysLoad": true };
   const annotations = { destructiveHint: true, readOnlyHint: false };
-  expect(tools).toMatchObject(["apply_patch", "undo"].map((name) => ({ name, annotations })));
-  const { structuredContent } = await apply(EDIT, { dryRun: true });
-  expect(structuredContent).toEqual(JSON.parse(cli(cwd, ["--json", "--dry-run"], patchOf(EDIT)).stdout));
+  expect(tools).toMatchObject(["apply_patch", "edit", "undo"].map((name) => ({ name, annotations, _meta })));
+  const result = await apply(EDIT, { dryRun: true });
+  expect(result).not.toHaveProperty("structuredContent");
+  expect(outcomeOf(result)).toEqual(JSON.parse(cli(cwd, ["--json", "--dry-run"], patchOf(EDIT)).stdout));
   expect(treeOf(cwd)).toEqual(FILES);
 });
 
 test("only an accepted form that says yes approves", async () => {
   const cwd = workspace(FILES);
-  const answers = [{ action: "cancel" }, { action: "accept", content: { approve: false } }];
+  const answers = [{ action: "decline" }, { action: "accept", content: { approve: false } }];
   const { apply } = await connect(cwd, { onAsk: () => answers.shift() });
   while (answers.length > 0) expect(codeOf(await apply(SECRET_EDIT))).toBe("declined");
   expect(treeOf(cwd)).toEqual(FILES);
@@ -89,7 +196,7 @@ test("undo takes back its own patches and no others, and asks like a patch", asy
   const { apply, undo } = await connect(cwd, { onAsk: () => ++asks && YES });
   await apply(SECRET_EDIT);
   cli(cwd, [], patchOf(EDIT));
-  expect((await undo({ dryRun: true })).structuredContent.status).toBe("previewed");
+  expect(outcomeOf(await undo({ dryRun: true })).status).toBe("previewed");
   await undo();
   expect([asks, treeOf(cwd)]).toEqual([2, { ...FILES, "a.txt": "two\n" }]);
   expect(codeOf(await undo())).toBe("nothing-to-undo");
@@ -117,7 +224,7 @@ test("--yes answers asks, and with --no-history undo reaches only the server's o
 test("a model cannot switch --dry-run off", async () => {
   const cwd = workspace(FILES);
   const { apply } = await connect(cwd, { flags: ["--dry-run"] });
-  expect((await apply(EDIT, { dryRun: false })).structuredContent.status).toBe("previewed");
+  expect(outcomeOf(await apply(EDIT, { dryRun: false })).status).toBe("previewed");
   expect(treeOf(cwd)).toEqual(FILES);
 });
 
@@ -170,7 +277,7 @@ describe("while a commit runs", () => {
   test("SIGTERM lets it finish and answer, with rising progress, and drops the call that waits", async () => {
     const { messages, exit, files } = await interrupted(({ server }) => server.kill("SIGTERM"));
     expect([exit, files.length]).toEqual([[0, null], COUNT]);
-    expect(messages.find(({ id }) => id === 2).result.structuredContent.status).toBe("applied");
+    expect(outcomeOf(messages.find(({ id }) => id === 2).result).status).toBe("applied");
     const progress = messages.filter(({ params }) => params?.progressToken === 2).map(({ params }) => params.progress);
     expect(progress).toEqual([...new Set(progress)].sort((a, b) => a - b));
   });

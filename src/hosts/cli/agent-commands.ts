@@ -13,7 +13,7 @@ export function addAgentCommands(program: Command, action: Action): void {
       new Argument("[form]", "what to print").choices(["schema", "grammar", "instructions"]).default("schema"),
     )
     .action(action(toolCommand));
-  program.command("mcp").description("serve apply_patch and undo over MCP, on stdio").action(action(mcpCommand));
+  program.command("mcp").description("serve apply_patch, edit and undo over MCP, on stdio").action(action(mcpCommand));
 }
 
 async function toolCommand(_flags: Flags, form: string | undefined): Promise<number> {

@@ -1,21 +1,21 @@
 import { Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
-import { MIB } from "../../limits.js";
-import { openContext } from "../../workspace/context.js";
-import type { ApplyOptions } from "../../workspace/options.js";
-import { Editor } from "./editor.js";
+import { type ApplyOptions, openWorkspace } from "../../index.js";
 import { StdioServerTransport, serveStdio } from "./mcp-sdk.js";
 import { createServer } from "./server.js";
+import { Service } from "./service.js";
+
+const MESSAGE_MARGIN_BYTES = 16 * 2 ** 20;
 
 /** Serves until stdin closes or a signal comes, and never resolves during a commit. Throws `PatchError` for bad options. */
 export async function serve(options: ApplyOptions, onerror: (error: Error) => void): Promise<void> {
-  const { limits } = await openContext(options);
-  const editor = new Editor(options);
+  const { limits } = await openWorkspace(options);
+  const service = new Service(options);
   // JSON's escapes can double a patch. A longer message ends the connection, so one just over the limit must still fit.
-  const maxBufferSize = 2 * limits.patchBytes + 16 * MIB;
+  const maxBufferSize = 2 * limits.patchBytes + MESSAGE_MARGIN_BYTES;
 
   await new Promise<void>((resolve) => {
-    const stop = () => resolve(editor.close());
+    const stop = () => resolve(service.close());
     class Transport extends StdioServerTransport {
       override close(): Promise<void> {
         stop();
@@ -23,7 +23,7 @@ export async function serve(options: ApplyOptions, onerror: (error: Error) => vo
       }
     }
     const input = Readable.from(inWholeLines(process.stdin, maxBufferSize));
-    serveStdio(() => createServer(editor), {
+    serveStdio(() => createServer(service), {
       transport: new Transport(input, process.stdout, { maxBufferSize }),
       onerror,
     });

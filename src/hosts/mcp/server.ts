@@ -1,114 +1,109 @@
 import { randomUUID } from "node:crypto";
-import type {
-  CallToolResult,
-  ClientCapabilities,
-  InputRequiredResult,
-  ServerContext,
-} from "@modelcontextprotocol/server";
-import type { ApplyOptions, PrepareOptions, Progress, Proposal } from "../../index.js";
-import type { Outcome } from "../../report/outcome.js";
-import { formatOutcome } from "../../report/text.js";
-import { VERSION } from "../../version.generated.js";
+import type { CallToolResult, InputRequiredResult, ServerContext } from "@modelcontextprotocol/server";
+import {
+  formatOutcome,
+  type Outcome,
+  outcomeOfError,
+  type PrepareOptions,
+  type Progress,
+  type Proposal,
+  VERSION,
+} from "../../index.js";
 import { questionText, unknownApproval, Waiting } from "../agents/asks.js";
-import { INSTRUCTIONS, TOOL_NAME } from "../agents/tool-text.js";
+import { ClientCall } from "./client.js";
 import type { Editor } from "./editor.js";
-import { CLIENT_CAPABILITIES_META_KEY, fromJsonSchema, inputRequired, inputResponse, McpServer } from "./mcp-sdk.js";
-import { APPLY_ARGUMENTS, APPROVAL_FORM, OUTCOME, UNDO_ARGUMENTS } from "./schemas.js";
+import { fromJsonSchema, inputRequired, McpServer } from "./mcp-sdk.js";
+import type { Service } from "./service.js";
+import { APPROVAL_FORM, type DryRun, type EditArguments, editsOf, SERVER_INSTRUCTIONS, TOOLS } from "./tools.js";
 
 const ANNOTATIONS = { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: false };
-const UNDO_DESCRIPTION =
-  "Takes back your last patch, or if you have none, the workspace's last. Call it again for the one before. It refuses to discard later edits.";
-const CANNOT_ASK = "this MCP client cannot ask the user: it does not support elicitation";
+const CANNOT_ASK = "this MCP client cannot ask the user";
+const NO_ANSWER = "nobody was asked, or the question was closed without an answer";
 const PROGRESS_EVERY_MS = 100;
 
-type Prepare = (options: PrepareOptions) => Promise<Proposal>;
+type Prepare = (editor: Editor, options: PrepareOptions) => Promise<Proposal>;
 
-export function createServer(editor: Editor): McpServer {
-  const server = new McpServer({ name: "patchgate", version: VERSION });
+export function createServer(service: Service): McpServer {
+  const server = new McpServer({ name: "patchgate", version: VERSION }, { instructions: SERVER_INSTRUCTIONS });
   /** The open questions, by a token that cannot be guessed and is good for one answer. */
   const asked = new Waiting<Proposal>();
 
-  /** A call that asks comes twice: the SDK runs it again from the top, with the person's answer. */
+  /** After `inputRequired` the SDK runs a call again from the top, with the client's roots or the person's answer. */
   async function handle(
-    context: ServerContext,
-    dryRun: boolean | undefined,
+    { mcpReq }: ServerContext,
+    client: ClientCall,
+    args: DryRun,
     prepare: Prepare,
-  ): Promise<CallToolResult | InputRequiredResult> {
-    const call = { signal: context.mcpReq.signal, onProgress: progressReporter(context) };
-    const answered = context.mcpReq.requestState<string>();
-    if (answered !== undefined) {
-      const proposal = asked.get(answered);
-      asked.delete(answered);
-      return resultOf(
-        proposal ? await editor.commit(proposal, { ...call, consent: isApproved(context) }) : unknownApproval(),
-      );
+  ): Promise<Outcome | InputRequiredResult> {
+    const call = { signal: mcpReq.signal, onProgress: progressReporter(mcpReq) };
+    const token = mcpReq.requestState<string>();
+    if (token !== undefined) {
+      const proposal = asked.get(token);
+      asked.delete(token);
+      if (!proposal) return unknownApproval();
+      return explainAsk(await service.commit(proposal, { ...call, consent: client.answer }), NO_ANSWER);
     }
-    const proposal = await prepare({ dryRun, onProgress: call.onProgress });
-    const outcome = await editor.commit(proposal, { ...call, replan: true });
-    const request = outcome.status === "ask" && canAsk(server, context) ? await proposal.request() : undefined;
-    if (!request) return resultOf(withNobodyToAsk(outcome));
+
+    // -C is the person's own word on where the server works.
+    const roots = service.options.cwd === undefined ? await client.roots() : [];
+    if (!roots) return inputRequired({ inputRequests: { roots: inputRequired.listRoots() } });
+    const dryRun = service.options.dryRun || args.dryRun;
+    const proposal = await prepare(service.editorFor(roots, client.isReadOnly), {
+      dryRun,
+      onProgress: call.onProgress,
+    });
+    const asks = proposal.decision === "ask" && client.canAsk && !dryRun && !service.options.yes;
+    const request = asks ? await proposal.request() : undefined;
+    if (!request) {
+      const outcome = await service.commit(proposal, { ...call, replan: true });
+      return explainAsk(outcome, client.canAsk ? NO_ANSWER : CANNOT_ASK);
+    }
+
     const requestState = randomUUID();
     asked.set(requestState, proposal);
     const approval = inputRequired.elicit({ message: questionText(request), requestedSchema: APPROVAL_FORM });
     return inputRequired({ inputRequests: { approval }, requestState });
   }
 
-  const common = { outputSchema: fromJsonSchema(OUTCOME), annotations: ANNOTATIONS };
-  server.registerTool(
-    TOOL_NAME,
-    {
-      ...common,
-      title: "Apply a patch",
-      description: INSTRUCTIONS,
-      inputSchema: fromJsonSchema<{ patch: string; dryRun?: boolean }>(APPLY_ARGUMENTS),
-    },
-    ({ patch, dryRun }, context) =>
-      editor.inTurn(() => handle(context, dryRun, (options) => editor.prepare(patch, options))),
-  );
-  server.registerTool(
-    "undo",
-    {
-      ...common,
-      title: "Undo the last patch",
-      description: UNDO_DESCRIPTION,
-      inputSchema: fromJsonSchema<{ dryRun?: boolean }>(UNDO_ARGUMENTS),
-    },
-    ({ dryRun }, context) => editor.inTurn(() => handle(context, dryRun, (options) => editor.prepareUndo(options))),
-  );
+  function register<Args extends DryRun>(name: keyof typeof TOOLS, prepareFor: (args: Args) => Prepare): void {
+    const { arguments: schema, ...text } = TOOLS[name];
+    const definition = {
+      ...text,
+      inputSchema: fromJsonSchema<Args>(schema),
+      annotations: ANNOTATIONS,
+      // Otherwise Claude Code shows the model only the name, until it searches for the tool.
+      _meta: { "anthropic/alwaysLoad": true },
+    };
+    server.registerTool(name, definition, async (args: Args, context: ServerContext) => {
+      const client = new ClientCall(server.server, context.mcpReq);
+      const result = await service.inTurn(() => handle(context, client, args, prepareFor(args))).catch(outcomeOfError);
+      return "resultType" in result ? result : resultOf(result, client);
+    });
+  }
+
+  register<DryRun & { patch: string }>("apply_patch", (args) => (editor, call) => editor.prepare(args.patch, call));
+  register<EditArguments>("edit", (args) => (editor, call) => editor.prepare(editsOf(args, editor.options.cwd), call));
+  register("undo", () => (editor, call) => editor.prepareUndo(call));
   return server;
 }
 
-function resultOf(outcome: Outcome): CallToolResult {
+/** The outcome goes in `_meta`, since hosts show the model `structuredContent` in place of the text. */
+function resultOf(outcome: Outcome, client: ClientCall): CallToolResult {
   return {
     content: [{ type: "text", text: formatOutcome(outcome) }],
-    structuredContent: { ...outcome },
-    isError: outcome.status !== "applied" && outcome.status !== "previewed",
+    isError: client.showsErrors && outcome.status !== "applied" && outcome.status !== "previewed",
+    _meta: { "patchgate/outcome": outcome },
   };
 }
 
-function isApproved({ mcpReq }: ServerContext): boolean {
-  const answer = inputResponse(mcpReq.inputResponses, "approval");
-  return answer.kind === "elicit" && answer.action === "accept" && answer.content?.approve === true;
-}
-
-/** The 2026 revision states capabilities in each request, and earlier ones once. With no mode named, forms are meant. */
-function canAsk({ server }: McpServer, { mcpReq }: ServerContext): boolean {
-  const envelope: { [CLIENT_CAPABILITIES_META_KEY]?: ClientCapabilities } | undefined = mcpReq.envelope;
-  const elicitation = (envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities())?.elicitation;
-  return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
-}
-
-function withNobodyToAsk(outcome: Outcome): Outcome {
+function explainAsk(outcome: Outcome, why: string): Outcome {
   if (outcome.status !== "ask") return outcome;
-  return {
-    ...outcome,
-    problems: outcome.problems.map((it) => ({ ...it, message: `${it.message}, but ${CANNOT_ASK}` })),
-  };
+  return { ...outcome, problems: outcome.problems.map((it) => ({ ...it, message: `${it.message}, but ${why}` })) };
 }
 
 /** Planning is the first half, and writing the second. The protocol wants a rising number, even if a plan is redone. */
-function progressReporter({ mcpReq }: ServerContext): ApplyOptions["onProgress"] {
-  const progressToken = mcpReq._meta?.progressToken;
+function progressReporter(request: ServerContext["mcpReq"]): PrepareOptions["onProgress"] {
+  const progressToken = request._meta?.progressToken;
   if (progressToken === undefined) return undefined;
   let last = { progress: -1, stage: "", time: 0 };
   return ({ stage, done, total }: Progress) => {
@@ -118,6 +113,6 @@ function progressReporter({ mcpReq }: ServerContext): ApplyOptions["onProgress"]
     last = { progress, stage, time };
     const params = { progressToken, progress, total: 100, message: `${stage} ${done}/${total}` };
     // A client that has gone away must not stop a commit.
-    mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
+    request.notify({ method: "notifications/progress", params }).catch(() => {});
   };
 }

@@ -1,0 +1,37 @@
+// Replace and write, for models that were trained on those. Each host has its own names for the arguments.
+import fs from "node:fs";
+import { resolve } from "node:path";
+import type { Edit } from "../../index.js";
+
+export const REPLACE_DESCRIPTION =
+  "Replaces exact text in a file. The text must occur once, so give enough of the lines around it. A refusal means that no file changed.";
+export const WRITE_DESCRIPTION = "Writes a whole file, and makes its folders. A refusal means that no file changed.";
+
+const field = <Type extends string>(type: Type, description: string) => ({ type, description });
+
+export const FIELDS = {
+  path: field("string", "The file's path."),
+  oldText: field("string", "The exact text to replace."),
+  newText: field("string", "The text to put in its place."),
+  replaceAll: field("boolean", "Replace every occurrence."),
+  content: field("string", "The whole content of the file."),
+  overwrite: field("boolean", "True if you have read the existing file, and mean to replace all of it."),
+};
+
+/**
+ * Writing over a file asks, since the model may not know that it is there. With `overwrite` it has said that it does, as
+ * with Delete then Add in a patch. A link is still written through, and asks: deleting it would leave its target stale.
+ */
+export function writeEdits(base: string, path: string, content: string, overwrite: boolean | undefined): Edit[] {
+  const write = { kind: "overwrite", path, content } as const;
+  return overwrite && isPlainFile(resolve(base, path)) ? [{ kind: "remove", path }, write] : [write];
+}
+
+function isPlainFile(path: string): boolean {
+  try {
+    const stats = fs.lstatSync(path);
+    return stats.isFile() && stats.nlink === 1;
+  } catch {
+    return false;
+  }
+}

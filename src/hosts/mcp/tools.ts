@@ -1,0 +1,77 @@
+// What a model is told about the server. It pays for each token at every turn.
+import { type Edit, PatchError } from "../../index.js";
+import { FIELDS, writeEdits } from "../agents/edit-tool.js";
+import { argumentSchema, INSTRUCTIONS } from "../agents/tool-text.js";
+
+export const SERVER_INSTRUCTIONS =
+  "Make every file change with this server's apply_patch or edit tool, not with a built-in editing tool or the shell. They check the change against the project's policy, and keep it for undo.";
+
+export interface DryRun {
+  readonly dryRun?: boolean;
+}
+
+export interface EditArguments extends DryRun {
+  readonly file_path: string;
+  readonly old_string?: string;
+  readonly new_string?: string;
+  readonly replace_all?: boolean;
+  readonly content?: string;
+  readonly overwrite?: boolean;
+}
+
+const argumentsOf = (properties: object, required: string[]) => ({
+  type: "object" as const,
+  properties: {
+    ...properties,
+    dryRun: { type: "boolean", description: "Show the verdict and the diff, and write nothing." },
+  } as const,
+  required,
+  additionalProperties: false,
+});
+
+export const TOOLS = {
+  apply_patch: {
+    title: "Apply a patch",
+    description: INSTRUCTIONS,
+    arguments: argumentsOf(argumentSchema().properties, ["patch"]),
+  },
+  edit: {
+    title: "Edit a file",
+    description:
+      "Changes one file. Give old_string and new_string to replace text that occurs once, or content to write the whole file. A refusal means that no file changed.",
+    arguments: argumentsOf(
+      {
+        file_path: FIELDS.path,
+        old_string: FIELDS.oldText,
+        new_string: FIELDS.newText,
+        replace_all: FIELDS.replaceAll,
+        content: FIELDS.content,
+        overwrite: FIELDS.overwrite,
+      },
+      ["file_path"],
+    ),
+  },
+  undo: {
+    title: "Undo the last patch",
+    description:
+      "Takes back your last patch, or if you have none, the workspace's last. Call it again for the one before. It refuses to discard later edits.",
+    arguments: argumentsOf({}, []),
+  },
+};
+
+/** Throws `PatchError` unless the arguments are plainly one of a replacement and a write. */
+export function editsOf(args: EditArguments, cwd: string): Edit[] {
+  const { file_path: path, old_string: oldText, new_string: newText, replace_all: replaceAll, content } = args;
+  // Models under a strict schema fill the arguments that they do not need with "".
+  if (content !== undefined && !oldText && !newText) return writeEdits(cwd, path, content, args.overwrite);
+  if (!content && oldText !== undefined && newText !== undefined)
+    return [{ kind: "str_replace", path, oldText, newText, replaceAll }];
+  throw new PatchError({ code: "syntax", message: "give either old_string and new_string, or content" });
+}
+
+/** A field, because some clients accept a form that has none without showing it. */
+export const APPROVAL_FORM = {
+  type: "object" as const,
+  properties: { approve: { type: "boolean" as const, title: "Apply this change", default: false } },
+  required: ["approve"],
+};
