@@ -13,7 +13,7 @@ const node = (args, options) => execFileSync(process.execPath, args, { stdio: "i
 
 fs.rmSync("dist", { recursive: true, force: true });
 node(["node_modules/typescript/bin/tsc"]);
-for (const bundled of ["cli", "mcp"]) fs.rmSync(`dist/lib/hosts/${bundled}`, { recursive: true });
+for (const bundled of ["cli", "hook", "install", "mcp"]) fs.rmSync(`dist/lib/hosts/${bundled}`, { recursive: true });
 fs.writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 fs.writeFileSync("dist/lib/package.json", '{ "type": "module" }\n');
 

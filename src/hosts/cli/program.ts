@@ -9,6 +9,7 @@ import { outcomeOfError } from "../../workspace/outcomes.js";
 import type { Action } from "./action.js";
 import { addAgentCommands } from "./agent-commands.js";
 import { addConvertCommands } from "./convert-commands.js";
+import { addInstallCommands } from "./install-commands.js";
 import { applyCommand, deferSignals, exitCodeOf, type Flags, optionsOf, runCommand } from "./run.js";
 import { isTerminal, readInput, write } from "./stdio.js";
 
@@ -88,6 +89,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .option("--trust-copies", "also those whose journal was copied or moved here")
     .action(action(recoverCommand));
   addConvertCommands(program, action);
+  addInstallCommands(program, action);
   addAgentCommands(program, action);
 
   try {

@@ -1,0 +1,57 @@
+import { homedir } from "node:os";
+import { formatOutcome, formatRequest, type Outcome, openWorkspace } from "../../index.js";
+import { EMPTY_OUTCOME } from "../../report/outcome.js";
+import { formatJson, textOfLines } from "../../report/text.js";
+import { type Direction, SETUPS, settingsEdits, siteOf } from "../install/install.js";
+import type { Host } from "./install-commands.js";
+import { askOnTerminal, hasTerminal } from "./prompt.js";
+import { deferSignals, exitCodeOf, type Flags, optionsOf } from "./run.js";
+import { isTerminal, write } from "./stdio.js";
+
+export interface InstallFlags {
+  readonly project?: boolean;
+}
+
+export async function installCommand(direction: Direction, host: Host, flags: Flags & InstallFlags): Promise<number> {
+  const options = optionsOf(flags);
+  const workspace = await openWorkspace({
+    ...options,
+    cwd: flags.project ? options.cwd : homedir(),
+    // The person sees every change to a host's settings, whatever they have approved before.
+    policy: { ...options.policy, approval: "always" },
+    grants: undefined,
+  });
+  const site = siteOf(process.argv[1] as string, flags.project ? workspace.cwd : undefined);
+  const { title, files, steps } = SETUPS[host](site);
+  const scope = flags.project ? "for this project" : "for this user";
+  const say = (...lines: string[]) => flags.json || write(1, textOfLines(lines));
+
+  const edits = settingsEdits(files, direction);
+  if (edits.length === 0) {
+    if (flags.json) write(1, formatJson({ status: "applied", ...EMPTY_OUTCOME }));
+    if (direction === "uninstall") say(`patchgate is not installed in ${title} ${scope}.`);
+    else say(`patchgate is already installed in ${title} ${scope}.`, ...steps);
+    return 0;
+  }
+
+  const proposal = await workspace.prepare(edits);
+  const request = proposal.decision === "ask" ? await proposal.request() : undefined;
+  const asks = request && !flags.yes && !flags.dryRun && (await isTerminal(2)) && hasTerminal();
+  if (request && !asks && !flags.json) write(1, formatRequest(request, { colour: false, diffLines: "all" }));
+  const consent = asks ? await askOnTerminal(request) : undefined;
+  const outcome = await proposal.commit({ consent, signal: deferSignals() });
+
+  if (flags.json) write(1, formatJson(outcome));
+  else if (outcome.status === "applied") {
+    const isLocal = flags.project && files.some((file) => /cli\.js|file:\/\//.test(file.install("")));
+    if (direction === "uninstall") say(`Removed patchgate from ${title} ${scope}. Restart it.`);
+    else say(`Installed patchgate in ${title} ${scope}. Restart it.`, ...steps, ...(isLocal ? [LOCAL_PATHS] : []));
+  } else if (outcome.status === "previewed" && request) say("Dry run: nothing was written.");
+  else write(2, textOf(outcome));
+  return outcome.status === "previewed" && request ? 0 : exitCodeOf(outcome);
+}
+
+const LOCAL_PATHS = "These settings name paths of this machine, so do not commit them.";
+
+const textOf = (outcome: Outcome): string =>
+  outcome.status === "ask" ? "Nothing was written. To make this change, add --yes.\n" : formatOutcome(outcome);

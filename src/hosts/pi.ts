@@ -1,0 +1,98 @@
+// An extension for pi. Its types are restated as far as they are used, so that ours resolve without it.
+import { homedir } from "node:os";
+import type { PatchInput, Proposal } from "../index.js";
+import { questionText } from "./agents/asks.js";
+import { FIELDS, REPLACE_DESCRIPTION, WRITE_DESCRIPTION, writeEdits } from "./agents/edit-tool.js";
+import { PluginEditor } from "./agents/plugin.js";
+import { argumentSchema, INSTRUCTIONS, TOOL_NAME } from "./agents/tool-text.js";
+
+interface Context {
+  readonly cwd: string;
+  readonly hasUI: boolean;
+  readonly ui: {
+    select(title: string, choices: string[], options: { signal: AbortSignal | undefined }): Promise<string | undefined>;
+  };
+}
+
+export interface Pi {
+  registerTool(tool: object): void;
+  getActiveTools(): string[];
+  on(event: "session_shutdown", handler: () => unknown): void;
+}
+
+interface Tool<Args> {
+  readonly name: string;
+  readonly description: string;
+  readonly promptSnippet: string;
+  readonly parameters: object;
+  inputOf(args: Args, cwd: string): PatchInput;
+}
+
+/** The first is selected, so a stray Enter declines. */
+const CHOICES = ["No", "Yes"];
+/** pi's dialog does not scroll, and what does not fit pushes its top off the screen. */
+const DIALOG_DIFF_LINES = 12;
+const SHOW_ALL = "Show the whole diff";
+
+/** Adds apply_patch, and replaces edit and write under their own names, so that `--tools` and plan modes bind them. */
+export function patchgateExtension(pi: Pi): void {
+  let editor: PluginEditor | undefined;
+  pi.on("session_shutdown", () => editor?.close());
+
+  function register<Args>({ inputOf, ...definition }: Tool<Args>): void {
+    pi.registerTool({
+      ...definition,
+      label: definition.name,
+      async execute(_id: string, args: Args, signal: AbortSignal | undefined, _onUpdate: unknown, context: Context) {
+        const active = pi.getActiveTools();
+        if (definition.name === TOOL_NAME && !(active.includes("edit") && active.includes("write")))
+          throw new Error("apply_patch is off while edit or write is off. No file was changed.");
+        editor ??= new PluginEditor(context.cwd);
+        const text = await editor.apply(inputOf(args, context.cwd), { signal }, (it) => consult(it, context, signal));
+        return { content: [{ type: "text", text }], details: undefined };
+      },
+    });
+  }
+
+  const { path, oldText, newText, content, overwrite } = FIELDS;
+  register<{ patch: string }>({
+    name: TOOL_NAME,
+    description: INSTRUCTIONS,
+    promptSnippet: "Create, change, move and delete several files as one transaction",
+    parameters: argumentSchema(),
+    inputOf: ({ patch }) => patch,
+  });
+  register<{ path: string; edits: { oldText: string; newText: string }[] }>({
+    name: "edit",
+    description: `${REPLACE_DESCRIPTION} The edits apply in order, and all of them or none.`,
+    promptSnippet: "Replace exact text in one file",
+    parameters: objectOf({ path, edits: { type: "array", minItems: 1, items: objectOf({ oldText, newText }) } }),
+    inputOf: ({ path, edits }) =>
+      edits.map(({ oldText, newText }) => ({ kind: "str_replace", path: expandHome(path), oldText, newText })),
+  });
+  register<{ path: string; content: string; overwrite?: boolean }>({
+    name: "write",
+    description: WRITE_DESCRIPTION,
+    promptSnippet: "Create or rewrite a file",
+    parameters: objectOf({ path, content }, { overwrite }),
+    inputOf: ({ path, content, overwrite }, cwd) => writeEdits(cwd, expandHome(path), content, overwrite),
+  });
+}
+
+async function consult(proposal: Proposal, { hasUI, ui }: Context, signal: AbortSignal | undefined) {
+  const request = hasUI && proposal.decision === "ask" ? await proposal.request() : undefined;
+  if (!request) return undefined;
+  const [short, whole] = [questionText(request, DIALOG_DIFF_LINES), questionText(request)];
+  let choice = short === whole ? SHOW_ALL : await ui.select(short, [...CHOICES, SHOW_ALL], { signal });
+  if (choice === SHOW_ALL) choice = await ui.select(whole, CHOICES, { signal });
+  return choice === undefined ? undefined : choice === "Yes";
+}
+
+/** pi's own tools take `~/`, so its models send it. */
+const expandHome = (path: string): string => path.replace(/^~(?=[\\/])/, homedir);
+
+const objectOf = (required: object, optional: object = {}) => ({
+  type: "object",
+  properties: { ...required, ...optional },
+  required: Object.keys(required),
+});
