@@ -227,7 +227,7 @@ test("the person is shown every reason, a binary file that is lost, and a change
   const tree = { ...Object.fromEntries(names.map((name) => [name, "old\n"])), blob: "one\n\0two\n" };
   let text;
   const approver = (request) => {
-    text = formatRequest(request, { colour: false, diffLines: 20 });
+    text = formatRequest(request, { colour: false, diffLines: 300 });
     return false;
   };
   const crlf = `${update("a", "1", "1")}\\ Ends with CRLF\n`;

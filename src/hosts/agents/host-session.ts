@@ -1,7 +1,8 @@
 import { createSession, type Session, type SessionOptions } from "../../index.js";
 
-/** The session of a long-lived host, which cannot see what the model reads. */
-export const hostSession = (options: SessionOptions): Session => createSession({ tracksReads: false, ...options });
+/** The session of a long-lived host. It cannot see what the model reads, and loads a parser only once. */
+export const hostSession = (options: SessionOptions): Session =>
+  createSession({ tracksReads: false, ...options, check: options.check ?? "quiet" });
 
 /** Returns a function that runs each piece of work after the one before has settled. */
 export function inTurns(): <T>(work: () => Promise<T>) => Promise<T> {
