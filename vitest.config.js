@@ -1,6 +1,18 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
+const source = (path) => fileURLToPath(new URL(`src/${path}.ts`, import.meta.url));
+
 export default defineConfig({
+  // Tests import the package by name, as users do, and get its source.
+  resolve: {
+    alias: [
+      { find: /^patchgate$/, replacement: source("index") },
+      { find: "patchgate/checkers", replacement: source("check/index") },
+      { find: "patchgate/testing", replacement: source("testing/index") },
+      { find: /^patchgate\/(\w+)$/, replacement: source("hosts/$1") },
+    ],
+  },
   test: {
     include: ["test/**/*.test.{js,ts}"],
     setupFiles: ["test/support/setup.js"],

@@ -42,7 +42,7 @@ const MAX_WAIT_MS = 60_000;
 /** About two seconds, for another user's work folder in which no running holder can be seen. */
 const MAX_BLIND_WAITS = 50;
 
-export function throwIfCancelled({ signal }: Storage): void {
+export function throwIfCancelled({ signal }: Pick<Storage, "signal">): void {
   if (signal?.aborted) throw new PatchError({ code: "cancelled", message: "the patch was cancelled" });
 }
 

@@ -68,6 +68,7 @@ export async function resolvePath(
 
 /** The canonical form of an absolute path, which need not exist. */
 export async function realPath(reader: FileReader, path: string): Promise<string> {
+  if (reader.filesOnly) return resolve(path);
   const lookup: Lookup = async (at) => ({
     path: at,
     target: (await reader.stat(at))?.kind === "link" ? await reader.readLink(at) : undefined,

@@ -1,3 +1,8 @@
+import type { SimpleStorage } from "./simple.js";
+
+/** Where files live. */
+export type Storage = FileSystem | SimpleStorage;
+
 export type Awaitable<T> = T | Promise<T>;
 
 /** What a file keeps through an edit, apart from its bytes. */
@@ -33,6 +38,10 @@ export interface FileReader {
   readonly onDisk?: boolean;
   /** Names a storage that is not the disk, such as a sandbox, so that its history can outlive the process. */
   readonly name?: string | undefined;
+  /** Set by `simpleStorage` alone: it sees no links or modes, and cannot tell whether a folder exists. */
+  readonly filesOnly?: boolean;
+  /** Where each call is slow, fetches these files at once, so that the calls about them need not wait. */
+  preload?(paths: readonly string[]): Promise<void>;
   /** Describes a link itself, not its target. Undefined when nothing is there. */
   stat(path: string): Awaitable<Entry | undefined>;
   read(path: string): Awaitable<Uint8Array>;

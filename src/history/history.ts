@@ -1,6 +1,6 @@
 // One file for each applied patch, named TIME-ID-WORKSPACE-SIZE. It holds a line with the SHA-256 of the rest,
 // a line of JSON, and then the bytes that the JSON's splices refer to by length.
-import type { FileReader } from "../fs/port.js";
+import type { Storage } from "../fs/port.js";
 import type { Records } from "../fs/state-folder.js";
 import { MIB } from "../limits.js";
 import { type Inverse, invert } from "../plan/inverse.js";
@@ -38,7 +38,7 @@ interface Stored {
 
 const workspaceTag = (cwd: string): string => sha256(cwd).slice(0, 12);
 
-export const historyOf = (storage: FileReader): History => new History(recordsFor(storage, "history"));
+export const historyOf = (storage: Storage): History => new History(recordsFor(storage, "history"));
 
 /** The user's record of applied patches, bounded and private. */
 export class History {

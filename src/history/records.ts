@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { FileReader } from "../fs/port.js";
+import type { Storage } from "../fs/port.js";
 import { PrivateFolder, type Records, stateFolder } from "../fs/state-folder.js";
 import { sha256 } from "../text/hash.js";
 
@@ -13,13 +13,13 @@ export function recordsInMemory(): Records {
   };
 }
 
-const inMemory = new WeakMap<FileReader, Record<"history" | "pending", Records>>();
+const inMemory = new WeakMap<Storage, Record<"history" | "pending", Records>>();
 
 /**
  * Each storage has records of its own, or undoing "add /app/a.txt" of one in memory could delete the real /app/a.txt.
  * Those of the disk and of named storages are in the user's state folder. Others last as long as the object does.
  */
-export function recordsFor(storage: FileReader, kind: "history" | "pending"): Records {
+export function recordsFor(storage: Storage, kind: "history" | "pending"): Records {
   if (storage.onDisk) return new PrivateFolder(join(stateFolder(), kind));
   if (storage.name) return new PrivateFolder(join(stateFolder(), "storages", sha256(storage.name).slice(0, 20), kind));
   const records = inMemory.get(storage) ?? { history: recordsInMemory(), pending: recordsInMemory() };

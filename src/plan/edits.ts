@@ -41,6 +41,7 @@ export async function draftEdits(
     howToCreate: "check the path, or create the file",
     phrasesFor: (path) => steps.flatMap(({ step }) => (step.path === path ? phrasesOfStep(step) : [])),
   });
+  await planner.preload(steps.map(({ step }) => step.path));
   const editor = new EditPlanner(planner, context);
   for (const [index, { step, label }] of steps.entries()) {
     await planner.attempt([step.path], () => editor.run(step), label);

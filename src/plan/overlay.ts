@@ -1,6 +1,7 @@
-import { basename, dirname } from "node:path";
-import { childOf, foldedName, type Lookup, resolvePath, shownPath } from "../fs/paths.js";
-import type { Entry, FileReader, FileSystem } from "../fs/port.js";
+import { basename, dirname, resolve } from "node:path";
+import { childOf, foldedName, type Lookup, resolvePath, shownPath, withAncestors } from "../fs/paths.js";
+import type { Entry, FileReader, Storage } from "../fs/port.js";
+import { entryOf } from "../fs/simple.js";
 import type { Limits } from "../limits.js";
 import { PatchError } from "../problem.js";
 import { Splices } from "../text/splice.js";
@@ -8,7 +9,9 @@ import { readContent } from "./content.js";
 import { type Change, type Content, type Fate, type Plan, sameContent } from "./plan.js";
 
 export interface OverlayContext {
-  readonly fs: FileSystem;
+  readonly storage: Storage;
+  /** Reads the storage. */
+  readonly fs: FileReader;
   /** Canonical. */
   readonly cwd: string;
   readonly limits: Limits;
@@ -66,6 +69,7 @@ export class Overlay {
 
   /** The slot that a path names, with its content read. */
   async open(spelled: string, followLast: boolean): Promise<Slot> {
+    if (this.reader.filesOnly) this.assumeFoldersAbove(resolve(this.cwd, spelled));
     const { path, via } = await resolvePath(this.lookup, this.cwd, spelled, followLast);
     const slot = this.slots.get(path) ?? (await this.discover(path));
     const newLinks = via.filter((link) => !slot.via.includes(link));
@@ -111,7 +115,8 @@ export class Overlay {
     for (let path = dirname(slot.path); path !== this.cwd; path = dirname(path)) {
       const parent = this.slots.get(path) ?? (await this.discover(path));
       if (parent.kind === "folder") break;
-      if (parent.kind !== undefined || path === dirname(path)) {
+      // A simple storage could not remove the folder again, to put back the file whose place it took.
+      if (parent.kind !== undefined || path === dirname(path) || this.reader.filesOnly) {
         const [shown, child] = [shownPath(this.cwd, path), shownPath(this.cwd, slot.path)];
         throw new PatchError({
           code: "not-a-folder",
@@ -169,7 +174,7 @@ export class Overlay {
     }
     const paths = (slots: Slot[]) => slots.map((slot) => slot.path);
     return {
-      storage: this.context.fs,
+      storage: this.context.storage,
       cwd: this.cwd,
       changes,
       unchanged,
@@ -177,6 +182,13 @@ export class Overlay {
       removedFolders: paths(this.removedFolders),
       ...rest,
     };
+  }
+
+  /** A simple storage makes folders as it writes, and cannot be asked about them. */
+  private assumeFoldersAbove(file: string): void {
+    for (const path of withAncestors([dirname(file)]))
+      if (!this.slots.has(path))
+        this.slots.set(path, { path, entry: entryOf(path, "folder"), via: [], kind: "folder" });
   }
 
   private readonly lookup: Lookup = (path) => {
@@ -190,6 +202,7 @@ export class Overlay {
 
   /** Where case is ignored, the name as its folder lists it: a rollback or undo must not change that. */
   private async storedPath(path: string, entry: Entry): Promise<string> {
+    if (this.reader.filesOnly) return path;
     const [folder, name] = [dirname(path), basename(path)];
     const other = name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase();
     if (other === name || other.length !== name.length || this.caseSensitive.has(folder)) return path;

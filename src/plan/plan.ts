@@ -1,4 +1,4 @@
-import type { Attributes, FileSystem } from "../fs/port.js";
+import type { Attributes, Storage } from "../fs/port.js";
 import type { Landing } from "../place/update.js";
 import type { Note } from "../problem.js";
 import type { Splices } from "../text/splice.js";
@@ -6,7 +6,7 @@ import type { Splices } from "../text/splice.js";
 /** What a patch would do, as bytes before and after for each canonical path. Nothing later changes or recomputes it. */
 export interface Plan {
   /** Where it was planned, and so the only place where it can be committed. */
-  readonly storage: FileSystem;
+  readonly storage: Storage;
   /** The canonical workspace. */
   readonly cwd: string;
   readonly changes: readonly Change[];

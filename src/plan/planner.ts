@@ -44,6 +44,7 @@ export async function draftPatch({ operations }: Patch, context: PlanContext): P
     phrasesFor: (path) =>
       operations.flatMap((it) => (it.kind === "update" && it.path === path ? phrasesOf(it.chunks).flat() : [])),
   });
+  await planner.preload(operations.flatMap(pathsOf));
   const planned: PlannedOperation[] = [];
   for (const [index, operation] of operations.entries()) {
     await planner.attempt(pathsOf(operation), async () => planned.push(await planner.run(operation)));
@@ -87,6 +88,12 @@ export class Planner {
   ) {
     this.overlay = new Overlay(context);
     this.nearNames = new NearNames(context.fs, context.cwd);
+  }
+
+  /** Lets a remote storage fetch all the files in one round trip. */
+  async preload(paths: readonly string[]): Promise<void> {
+    const { fs, base } = this.context;
+    await fs.preload?.(paths.map((path) => resolve(base, path)));
   }
 
   /** Runs one step on these paths, and keeps its problems for `finish`. */

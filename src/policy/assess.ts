@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import { identifyLines } from "../place/search/line-ids.js";
 import { type Change, isInPlace, isPlainMove, movedFrom, type Plan } from "../plan/plan.js";
 import { Lines } from "../text/lines.js";
+import { foldersToJudge } from "./new-folders.js";
 import { allowingGlob, finding, judgePath, type Need } from "./path-rules.js";
 import {
   DECISIONS,
@@ -72,7 +73,7 @@ export function assess(plan: Plan, ruleset: Ruleset, circumstances: Circumstance
   }
 
   const depths = new Map<string, number>();
-  for (const path of plan.newFolders) {
+  for (const path of foldersToJudge(plan, ruleset.roots)) {
     const need: Need = { path, via: [], permission: "create-folder" };
     const depth = (depths.get(dirname(path)) ?? 0) + 1;
     depths.set(path, depth);

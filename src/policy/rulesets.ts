@@ -1,5 +1,5 @@
 // Gathers what the assessor judges by: the policies, and the places that guarded names lead to.
-import { dirname, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { disk } from "../fs/disk.js";
 import { childOf, isInside, realPath, withAncestors } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
@@ -13,6 +13,8 @@ import { isSecret, plainSpelling } from "./guarded-names.js";
 import type { Alias, Layer, Policy, Ruleset } from "./policy.js";
 
 const POLICY_FILE = "patchgate.json";
+/** All that is asked of a simple storage, which then answers in one round trip. */
+const READ_IN_EACH_FOLDER = [POLICY_FILE, ".git", ".git/HEAD"];
 /** Guarded names that are often links. No cheap search could find every link to a file. */
 const OFTEN_LINKED = [".env", ".mcp.json", ".codex", ".claude"];
 
@@ -29,6 +31,7 @@ export async function gatherRuleset(
   trusted: { policy: Policy; file: string | undefined },
 ): Promise<{ ruleset: Ruleset; notes: Note[] }> {
   const [cwd] = roots;
+  await fs.preload?.([...withAncestors([cwd])].flatMap((folder) => READ_IN_EACH_FOLDER.map((it) => join(folder, it))));
   const { folders, aliases } = await findRepository(fs, cwd);
   const notes: Note[] = [];
   const workspace: Layer[] = [];
@@ -42,7 +45,7 @@ export async function gatherRuleset(
     aliases.push({ name, target });
     notes.push(...ignoredKeys(name, layer.policy));
   }
-  for (const name of OFTEN_LINKED.map((it) => childOf(folders.at(-1) as string, it))) {
+  for (const name of fs.filesOnly ? [] : OFTEN_LINKED.map((it) => childOf(folders.at(-1) as string, it))) {
     // A loop of links leads to nothing that needs a guard.
     if ((await fs.stat(name))?.kind === "link")
       aliases.push({ name, target: await realPath(fs, name).catch(() => name) });
@@ -63,8 +66,10 @@ async function findRepository(fs: FileReader, cwd: string): Promise<{ folders: s
     folders.push(folder);
     const name = childOf(folder, ".git");
     const entry = await fs.stat(name);
+    // A simple storage shows a folder only through a file in it.
+    if (entry?.kind === "folder" || (!entry && fs.filesOnly && (await fs.stat(childOf(name, "HEAD")))))
+      return { folders, aliases: [] };
     if (!entry) continue;
-    if (entry.kind === "folder") return { folders, aliases: [] };
     const text = entry.kind === "file" && entry.size < MIB ? asBuffer(await fs.read(name)).toString() : "";
     const pointer = /^gitdir: (.+)/.exec(text)?.[1];
     return { folders, aliases: [{ name, target: await realPath(fs, resolve(dirname(name), pointer ?? name)) }] };

@@ -128,7 +128,7 @@ export class Session {
           if (
             !draft.result.ok &&
             historyId &&
-            !historyOf(context.fs)
+            !historyOf(context.storage)
               .list(context.cwd)
               .some(({ id }) => id === historyId)
           ) {

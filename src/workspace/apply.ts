@@ -2,6 +2,7 @@
 
 import { Recovery } from "../commit/recover.js";
 import type { Edit } from "../convert/edit.js";
+import { SimpleStorage } from "../fs/simple.js";
 import { type HistoryEntry, historyOf } from "../history/history.js";
 import type { Patch } from "../patch/patch.js";
 import { failureOf, type Result, succeed } from "../problem.js";
@@ -56,6 +57,8 @@ export async function recover(given: RecoverOptions = {}): Promise<Outcome> {
   try {
     const { trustCopies, ...options } = statedOptions(given, { ...APPLY_OPTIONS, trustCopies: "boolean" });
     const { fs, roots } = await locate(options);
+    // It keeps no journal.
+    if (fs instanceof SimpleStorage) return { status: "applied", ...EMPTY_OUTCOME };
     const recovery = new Recovery({ fs, signal: options.signal });
     notes = recovery.notes;
     await recovery.recoverTree(roots, { trustCopies });

@@ -2,7 +2,8 @@
 import { resolve, sep } from "node:path";
 import { disk } from "../fs/disk.js";
 import { realPath } from "../fs/paths.js";
-import type { FileReader, FileSystem } from "../fs/port.js";
+import type { Storage } from "../fs/port.js";
+import { SimpleStorage, Snapshot } from "../fs/simple.js";
 import { DEFAULT_LIMITS, forEachLimit, type Limits } from "../limits.js";
 import type { PlanContext } from "../plan/planner.js";
 import { mayQuote } from "../policy/path-rules.js";
@@ -16,7 +17,7 @@ import type { ApplyOptions, CallOptions, Progress } from "./options.js";
 /** The storage, its canonical roots and the trusted policy. */
 export interface Site {
   readonly options: ApplyOptions;
-  readonly fs: FileSystem;
+  readonly fs: Storage;
   readonly cwd: string;
   /** The workspace first. */
   readonly roots: readonly [string, ...string[]];
@@ -46,9 +47,11 @@ export async function locate(given: ApplyOptions): Promise<Site> {
 
 /** Throws `PatchError` for a bad patchgate.json. */
 export async function contextOf(site: Site, options: ApplyOptions = site.options): Promise<Context> {
-  const { fs, cwd, roots, trusted, codec } = site;
+  const { fs: storage, cwd, roots, trusted, codec } = site;
+  const fs = storage instanceof SimpleStorage ? new Snapshot(storage) : storage;
   const { ruleset, notes } = await gatherRuleset(fs, roots, trusted);
   return {
+    storage,
     fs,
     cwd,
     codec,
@@ -97,7 +100,8 @@ function syntaxSettings({ check, syntaxGate }: ApplyOptions, { trusted, workspac
   } as const;
 }
 
-async function existingFolder(fs: FileReader, path: string, role: string): Promise<string> {
+async function existingFolder(fs: Storage, path: string, role: string): Promise<string> {
+  if (fs instanceof SimpleStorage) return path;
   const real = await realPath(fs, path);
   if ((await fs.stat(real))?.kind === "folder") return real;
   throw new PatchError({ code: "bad-option", path, message: `the ${role} ${path} is not a folder` });

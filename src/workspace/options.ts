@@ -1,5 +1,5 @@
 import type { Checker } from "../check/port.js";
-import type { FileSystem } from "../fs/port.js";
+import type { Storage } from "../fs/port.js";
 import type { CheckMode, Grant, Policy } from "../policy/policy.js";
 import type { ApprovalRequest } from "../report/outcome.js";
 
@@ -8,7 +8,7 @@ export interface WorkspaceOptions {
   /** The workspace. By default the current folder, or "/" with a storage of your own. */
   readonly cwd?: string | undefined;
   /** The storage. By default the disk. */
-  readonly fs?: FileSystem | undefined;
+  readonly fs?: Storage | undefined;
   readonly policy?: Policy | undefined;
   /** A trusted policy file on the disk. `policy` overrides its keys, and adds to its lists. */
   readonly policyFile?: string | undefined;

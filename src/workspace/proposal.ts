@@ -1,5 +1,6 @@
 // The one pipeline, in two halves: `propose` plans and judges, and the proposal's `commit` asks, writes and checks.
 import type { Checks } from "../check/checks.js";
+import { throwIfCancelled } from "../commit/lock.js";
 import { StaleError } from "../commit/recheck.js";
 import { planId } from "../plan/content.js";
 import { hasWork, type Plan } from "../plan/plan.js";
@@ -15,7 +16,7 @@ import type { Job } from "./job.js";
 import { actualOf, type Judgement, judge, type Run } from "./judge.js";
 import type { ApplyOptions, CommitOptions } from "./options.js";
 import { applied, declined, outcomeOfError, previewed, refused, rejected, requestFor, unanswered } from "./outcomes.js";
-import { Writer } from "./writer.js";
+import { type Writer, writerFor } from "./writer.js";
 
 /** A change that is planned and judged, and not yet written. It holds no lock, so it can wait or be dropped. */
 export interface Proposal {
@@ -45,7 +46,7 @@ export async function propose(open: () => Promise<{ site: Site; job: Job; option
     const context = await contextOf(site, options);
     notes = context.notes;
     const run = { job, context, options, checks: await checksFor(job, context, options) };
-    const reader = new Writer(context.fs, options);
+    const reader = writerFor(context, options);
     return new Prepared(run, await judgeSettled(run, reader), reader.notes);
   } catch (error) {
     const outcome = async () => ({ ...outcomeOfError(error), notes });
@@ -63,7 +64,7 @@ async function checksFor(job: Job, context: Context, options: ApplyOptions): Pro
 /** Judges again until no other patch was half written meanwhile. A plan that will be written is checked under its lock. */
 async function judgeSettled(run: Run, writer: Writer): Promise<Judgement> {
   for (let attempt = 1; ; attempt++) {
-    writer.throwIfCancelled();
+    throwIfCancelled(run.options);
     const judgement = await judge(run);
     if (writesUnasked(judgement, run.options) || attempt === MAX_ATTEMPTS) return judgement;
     if (!(await writer.sawUnfinished(judgement, { repair: false }))) return judgement;
@@ -119,7 +120,7 @@ class Prepared implements Proposal {
     const work = async () => {
       const options = { ...this.run.options, ...statedOptions(given, COMMIT_OPTIONS) };
       if (options.dryRun) return this.preview();
-      const writer = new Writer(this.run.context.fs, options);
+      const writer = writerFor(this.run.context, options);
       const outcome = await new Commit(this.run, options, writer)
         .toEnd(this.judgement)
         .catch(outcomeOfError)
@@ -155,7 +156,7 @@ class Commit {
   async toEnd(first: Judgement): Promise<Outcome> {
     for (let attempt = 1, judgement = first; ; attempt++) {
       try {
-        this.writer.throwIfCancelled();
+        throwIfCancelled(this.options);
         return await this.attempt(judgement, attempt < MAX_ATTEMPTS);
       } catch (error) {
         if (!(error instanceof StaleError && this.mayReplan && attempt < MAX_ATTEMPTS)) throw error;
@@ -180,7 +181,7 @@ class Commit {
     if (verdict.decision === "ask" && !this.consent && !consentsInAdvance(options)) {
       if (!options.approver) return unanswered(verdict, run.context);
       const request = await requestFor(verdict, actualOf(judgement), run.context);
-      writer.throwIfCancelled();
+      throwIfCancelled(options);
       this.consent = await ask(options.approver, request, options.signal);
     }
     if (this.consent?.approved === false) return declined(verdict, this.consent.reason);

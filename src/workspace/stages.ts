@@ -10,7 +10,7 @@ import { APPLY_OPTIONS, statedOptions } from "./check-options.js";
 import { openContext } from "./context.js";
 import { draftOf } from "./job.js";
 import type { ApplyOptions, WorkspaceOptions } from "./options.js";
-import { Writer } from "./writer.js";
+import { writerFor } from "./writer.js";
 
 export interface Receipt {
   readonly files: readonly FileReport[];
@@ -38,7 +38,7 @@ export async function commit(plan: Approved, options: ApplyOptions = {}): Promis
     if (fs !== plan.storage) return fail({ code: "bad-option", message: "this plan was made on another storage" });
     const { files } = describePlan(plan);
     if (dryRun || !hasWork(plan)) return succeed({ files, notes: [] });
-    const writer = new Writer(fs, options);
+    const writer = writerFor({ storage: fs }, options);
     try {
       const written = await writer.write(plan);
       const { notes = [] } = history ? historyOf(fs).record(plan) : {};

@@ -1,8 +1,10 @@
 import { dirname } from "node:path";
 import { commitUnder } from "../commit/commit.js";
-import { type Lease, throwIfCancelled } from "../commit/lock.js";
+import type { Lease } from "../commit/lock.js";
 import { Recovery } from "../commit/recover.js";
-import type { FileSystem } from "../fs/port.js";
+import { commitSimply, pathsOf } from "../commit/simple-commit.js";
+import type { FileReader, FileSystem, Storage } from "../fs/port.js";
+import { SimpleStorage, Snapshot } from "../fs/simple.js";
 import type { Draft } from "../plan/planner.js";
 import type { Approved } from "../policy/approval.js";
 import type { Note } from "../problem.js";
@@ -10,18 +12,39 @@ import { progressTo } from "./context.js";
 import type { CallOptions } from "./options.js";
 
 /** One call's dealings with other writers: its locks, and the recovery of what they left. Always end with `unlock`. */
-export class Writer {
+export interface Writer {
+  /** What was recovered, or found in need of that. */
+  readonly notes: readonly Note[];
+  readonly holdsLocks: boolean;
+  /** Writes a plan, or throws `StaleError`. The locks stay held, so that a writer who lost one race cannot lose the next. */
+  write(plan: Approved): Promise<Note[]>;
+  unlock(): Promise<void>;
+  /**
+   * Whether a draft may have seen another patch half written. An answer that writes nothing takes no lock, so it must
+   * ask this instead. It waits for a running commit, and with `repair` it rolls an interrupted one back.
+   */
+  sawUnfinished(draft: Pick<Draft, "looked">, how: { repair: boolean }): Promise<boolean>;
+}
+
+type Options = Pick<CallOptions, "signal" | "onProgress">;
+
+/** `fs` is the reader that plans are made with. */
+export function writerFor({ storage, fs }: { storage: Storage; fs?: FileReader }, options: Options): Writer {
+  if (!(storage instanceof SimpleStorage)) return new JournalWriter(storage, options);
+  return new SimpleWriter(fs instanceof Snapshot ? fs : new Snapshot(storage), options);
+}
+
+class JournalWriter implements Writer {
   private readonly recovery: Recovery;
   private lease: Lease | undefined;
 
   constructor(
     private readonly fs: FileSystem,
-    private readonly options: Pick<CallOptions, "signal" | "onProgress">,
+    private readonly options: Options,
   ) {
     this.recovery = new Recovery({ fs, signal: options.signal });
   }
 
-  /** What was recovered, or found in need of that. */
   get notes(): readonly Note[] {
     return this.recovery.notes;
   }
@@ -30,11 +53,6 @@ export class Writer {
     return this.lease !== undefined;
   }
 
-  throwIfCancelled(): void {
-    throwIfCancelled({ fs: this.fs, signal: this.options.signal });
-  }
-
-  /** Writes a plan, or throws `StaleError`. The locks stay held, so that a writer who lost one race cannot lose the next. */
   async write(plan: Approved): Promise<Note[]> {
     if (!this.lease?.covers(plan)) {
       await this.unlock();
@@ -48,10 +66,6 @@ export class Writer {
     this.lease = undefined;
   }
 
-  /**
-   * Whether a draft may have seen another patch half written. An answer that writes nothing takes no lock, so it must
-   * ask this instead. It waits for a running commit, and with `repair` it rolls an interrupted one back.
-   */
   async sawUnfinished({ looked }: Pick<Draft, "looked">, { repair }: { repair: boolean }): Promise<boolean> {
     await this.unlock();
     const folders = looked.map(({ path }) => dirname(path));
@@ -60,6 +74,41 @@ export class Writer {
       const now = entry && (await this.fs.stat(path));
       if (entry?.kind === "file" && (now?.changedAt !== entry.changedAt || now.size !== entry.size)) return true;
     }
+    return false;
+  }
+}
+
+/** Its locks bind only the patches that use the same storage object, and it leaves nothing to recover. */
+class SimpleWriter implements Writer {
+  readonly notes = [];
+  private held: { paths: ReadonlySet<string>; release(): void } | undefined;
+
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly options: Options,
+  ) {}
+
+  get holdsLocks(): boolean {
+    return this.held !== undefined;
+  }
+
+  async write(plan: Approved): Promise<Note[]> {
+    const paths = pathsOf(plan);
+    if (![...paths].every((path) => this.held?.paths.has(path))) {
+      await this.unlock();
+      this.held = { paths, release: await this.snapshot.storage.lock(paths) };
+    }
+    await commitSimply(this.snapshot, plan, progressTo(this.options.onProgress), this.options);
+    return [];
+  }
+
+  async unlock(): Promise<void> {
+    this.held?.release();
+    this.held = undefined;
+  }
+
+  async sawUnfinished(): Promise<boolean> {
+    await this.unlock();
     return false;
   }
 }
