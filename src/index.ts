@@ -19,12 +19,21 @@ export type { Plan } from "./plan/plan.js";
 export { type Approved, approve } from "./policy/approval.js";
 export { assess, type Verdict } from "./policy/assess.js";
 export { savedGrants } from "./policy/grants.js";
-export type { Finding, Grant, Permission, Policy, Rule, Ruleset } from "./policy/policy.js";
-export { type Note, PatchError, type Problem, type ProblemCode, type Result } from "./problem.js";
+export {
+  APPROVAL_MODES,
+  type Finding,
+  type Grant,
+  LEVELS,
+  type Permission,
+  type Policy,
+  type Rule,
+  type Ruleset,
+} from "./policy/policy.js";
+export { type Note, PatchError, type Problem, type ProblemCode, type Result, unwrap } from "./problem.js";
 export type { Diagnostics } from "./report/diagnostics.js";
 export type { ApprovalRequest, FileReport, Outcome, Status } from "./report/outcome.js";
 export { formatRequest } from "./report/request.js";
-export { formatOutcome } from "./report/text.js";
+export { fileLine, formatDiff, formatJson, formatOutcome, textOfLines } from "./report/text.js";
 export { createSession, type FileEvent, type Session, type SessionOptions } from "./session/session.js";
 export { VERSION } from "./version.generated.js";
 export { applyPatch, buildPatch, listHistory, recover, undo } from "./workspace/apply.js";

@@ -30,8 +30,8 @@ test("imports of values point only to earlier layers", () => {
   expect(backward).toEqual([]);
 });
 
-test("hosts other than the command line import only the public API, each other, and packages", () => {
-  const isHost = (path) => path.startsWith(`hosts${sep}`) && !path.startsWith(join("hosts", "cli"));
+test("hosts import only the public API, each other, and packages", () => {
+  const isHost = (path) => path.startsWith(`hosts${sep}`);
   // valibot.js only passes on the package of that name.
   const internal = sources.filter(isHost).flatMap((path) =>
     [...fs.readFileSync(join(PROJECT, "src", path), "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g)]

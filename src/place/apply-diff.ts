@@ -15,7 +15,7 @@ export function applyDiff(input: string, diff: string, mode: "default" | "create
   const chunks = operation.kind === "update" ? operation.chunks : [];
   const bytes = Buffer.from(input);
   const { parts, splices } = updateBytes(bytes, chunks, { path: operation.path, mayQuote: true, strict: false });
-  if (!splices || bytes.length !== input.length) return Buffer.concat(parts).toString();
+  if (bytes.length !== input.length) return Buffer.concat(parts).toString();
 
   // In ASCII a byte's offset is a character's, so what stays need not be decoded again.
   let [output, at] = ["", 0];

@@ -1,12 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import type { Chunk, ChunkLine } from "../patch/patch.js";
 import { PatchError } from "../problem.js";
-import { BOM, type Codec, codecOf, decodeExactly, encodeExactly, utf8BomLength } from "../text/encoding.js";
+import { BOM, utf8BomLength } from "../text/encoding.js";
 import { Lines } from "../text/lines.js";
 import { type Splice, splicedParts } from "../text/splice.js";
 import { type ExplainOptions, explain } from "./explain/explain.js";
 import { NUL_HELP } from "./explain/near-miss.js";
 import { place } from "./place.js";
+import { DOUBT } from "./rules/doubt.js";
 import { splicesFor } from "./splices.js";
 import type { Tolerance } from "./target.js";
 
@@ -23,23 +24,17 @@ export interface Landing {
 
 export interface Updated {
   readonly parts: readonly Buffer[];
-  /** Absent when the file had to be transcoded. */
-  readonly splices?: readonly Splice[];
+  readonly splices: readonly Splice[];
   readonly landings: readonly Landing[];
+  /** True if every chunk matched exactly, in order and where its header says, so that no near match was weighed. */
+  readonly isCertain: boolean;
 }
 
-export interface UpdateOptions extends ExplainOptions {
-  readonly codec?: Codec | undefined;
-}
+export type UpdateOptions = ExplainOptions;
 
-/** Applies one Update's chunks to a file's bytes. Pure. Throws a `PatchError` that lists every chunk which fails. */
+/** Applies one Update's chunks to UTF-8 text, or to ASCII lines of other text. Pure. Throws a `PatchError` that lists every chunk which fails. */
 export function updateBytes(before: Buffer, chunks: readonly Chunk[], options: UpdateOptions): Updated {
   const { path } = options;
-  const codec = codecOf(before, options.codec);
-  if (codec) {
-    const { parts, landings } = updateUtf8(Buffer.from(decodeExactly(before, codec, path)), chunks, options);
-    return { parts: [encodeExactly(Buffer.concat(parts).toString(), codec, path)], landings };
-  }
   if (
     !isUtf8(before) &&
     chunks.some(({ anchors, lines }) => /\P{ASCII}/u.test(anchors.join() + lines.map((line) => line.text).join()))
@@ -69,7 +64,8 @@ function updateUtf8(before: Buffer, written: readonly Chunk[], options: UpdateOp
   const landings = placements.map(({ target, place: { start, tolerance, reordered }, reindented }) => {
     return { chunk: target.index + 1, line: start + 1, tolerance, reordered, reindented };
   });
-  return { parts: splicedParts(before, splices), splices, landings };
+  const isCertain = placements.every(({ place }) => place.tolerance === "exact" && place.doubt <= DOUBT.apart);
+  return { parts: splicedParts(before, splices), splices, landings, isCertain };
 }
 
 /** A BOM is no part of line 1, even where a chunk spells it, unless the chunk is out to remove it. */

@@ -179,7 +179,7 @@ class EditPlanner {
     const file = this.open(slot, block.path);
     if (!file) return;
     try {
-      const landings = this.planner.update(slot, operation);
+      const landings = this.planner.update(slot, operation, "the SEARCH text");
       this.planner.notes.push(...updateNotes(operation, landings));
       for (const landing of landings) this.record(file, landing);
     } catch (error) {
@@ -210,7 +210,6 @@ class EditPlanner {
 
 /** The matcher advises the author of an envelope, and a block has no "@@". */
 function inWordsOfBlocks(problem: Problem): Problem {
-  const message = problem.message.replace(/^chunk 1 /, "the SEARCH text ");
   const ambiguous = problem.code === "chunk-ambiguous" || problem.code === "needs-context";
-  return ambiguous ? { ...problem, message, help: "add lines that only one place has" } : { ...problem, message };
+  return ambiguous ? { ...problem, help: "add lines that only one place has" } : problem;
 }

@@ -49,7 +49,7 @@ export class OpenFile {
     const near = this.text.around(phrasesOf(chunks), reach);
     const placed = near.isWhole ? undefined : this.placeExactly(chunks, near, options);
     const excerpt = placed || near.isWhole ? near : this.text.whole();
-    const { splices = [], landings } = placed ?? updateBytes(excerpt.bytes, chunks, options);
+    const { splices, landings } = placed ?? updateBytes(excerpt.bytes, chunks, options);
     this.text.change(excerpt, new Splices(splices));
     return excerpt.line === 0 ? landings : landings.map((it) => ({ ...it, line: it.line + excerpt.line }));
   }
@@ -77,9 +77,7 @@ export class OpenFile {
       (reachesEnd || !endOfFile) && (!startLine || excerpt.line === 0 || startLine > excerpt.line + 1);
     if (!this.hasKnownEncoding || !chunks.every(fits)) return undefined;
     const renumbered = chunks.map((it) => (it.startLine ? { ...it, startLine: it.startLine - excerpt.line } : it));
-    const placed = attempt(() => updateBytes(excerpt.bytes, renumbered, { ...options, mayQuote: false }));
-    return placed.ok && placed.value.landings.every(({ tolerance }) => tolerance === "exact")
-      ? placed.value
-      : undefined;
+    const placed = attempt(() => updateBytes(excerpt.bytes, renumbered, options));
+    return placed.ok && placed.value.isCertain ? placed.value : undefined;
   }
 }

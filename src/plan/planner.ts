@@ -137,8 +137,10 @@ export class Planner {
     return { kind, path, moveTo, chunks };
   }
 
-  update(slot: Slot, { path, chunks }: UpdateFile): readonly Landing[] {
-    return this.edit(slot, path)?.update(chunks, { path, strict: this.context.strict, mayQuote: mayQuote(slot) }) ?? [];
+  /** `subject` is what messages call the chunk, if not "chunk 1". */
+  update(slot: Slot, { path, chunks }: UpdateFile, subject?: string): readonly Landing[] {
+    const options = { path, subject, strict: this.context.strict, mayQuote: mayQuote(slot) };
+    return this.edit(slot, path)?.update(chunks, options) ?? [];
   }
 
   /**

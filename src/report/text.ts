@@ -75,6 +75,9 @@ export function diffLines(diff: string): string[] {
   return plain.join("").split("\n").slice(0, -1);
 }
 
+/** A diff that is safe to print. */
+export const formatDiff = (diff: string): string => textOfLines(diffLines(diff));
+
 function problemLines(problems: readonly Problem[]): string[] {
   const lines = problems.slice(0, MOST_DESCRIBED).flatMap((problem, index) => {
     const { code, message, line, column, evidence = [], help } = problem;

@@ -1,6 +1,5 @@
 import { Argument, type Command } from "commander";
-import { PatchError } from "../../problem.js";
-import { textOfLines } from "../../report/text.js";
+import { PatchError, textOfLines } from "../../index.js";
 import type { Action } from "./action.js";
 import { type Flags, optionsOf } from "./run.js";
 import { write } from "./stdio.js";

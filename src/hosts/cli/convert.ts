@@ -1,8 +1,13 @@
-import { printPatch } from "../../patch/print.js";
-import { PatchError, unwrap } from "../../problem.js";
-import { diffLines, formatJson, textOfLines } from "../../report/text.js";
-import { fromUnifiedDiff, toUnifiedDiff } from "../../workspace/unified.js";
-import { openWorkspace } from "../../workspace/workspace.js";
+import {
+  formatDiff,
+  formatJson,
+  fromUnifiedDiff,
+  openWorkspace,
+  PatchError,
+  printPatch,
+  toUnifiedDiff,
+  unwrap,
+} from "../../index.js";
 import { type Flags, optionsOf } from "./run.js";
 import { isTerminal, readInput, write } from "./stdio.js";
 
@@ -27,6 +32,6 @@ export async function convertCommand(flags: Flags & ConvertFlags, file: string |
 
   if (flags.json) write(1, formatJson(flags.to === "unified" ? { diff: text } : { patch: text }));
   // A pipe needs every byte, and a terminal must not be repainted by them.
-  else write(1, (await isTerminal(1)) ? textOfLines(diffLines(text)) : text);
+  else write(1, (await isTerminal(1)) ? formatDiff(text) : text);
   return 0;
 }

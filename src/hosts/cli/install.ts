@@ -1,7 +1,5 @@
 import { homedir } from "node:os";
-import { formatOutcome, formatRequest, type Outcome, openWorkspace } from "../../index.js";
-import { EMPTY_OUTCOME } from "../../report/outcome.js";
-import { formatJson, textOfLines } from "../../report/text.js";
+import { formatJson, formatOutcome, formatRequest, type Outcome, openWorkspace, textOfLines } from "../../index.js";
 import { type Direction, SETUPS, settingsEdits, siteOf } from "../install/install.js";
 import type { Host } from "./install-commands.js";
 import { askOnTerminal, hasTerminal } from "./prompt.js";
@@ -28,7 +26,7 @@ export async function installCommand(direction: Direction, host: Host, flags: Fl
 
   const edits = settingsEdits(files, direction);
   if (edits.length === 0) {
-    if (flags.json) write(1, formatJson({ status: "applied", ...EMPTY_OUTCOME }));
+    if (flags.json) write(1, formatJson(NOTHING_TO_DO));
     if (direction === "uninstall") say(`patchgate is not installed in ${title} ${scope}.`);
     else say(`patchgate is already installed in ${title} ${scope}.`, ...steps);
     return 0;
@@ -50,6 +48,16 @@ export async function installCommand(direction: Direction, host: Host, flags: Fl
   else write(2, textOf(outcome));
   return outcome.status === "previewed" && request ? 0 : exitCodeOf(outcome);
 }
+
+const NOTHING_TO_DO: Outcome = {
+  status: "applied",
+  operations: [],
+  files: [],
+  newFolders: [],
+  problems: [],
+  notes: [],
+  findings: [],
+};
 
 const LOCAL_PATHS = "These settings name paths of this machine, so do not commit them.";
 

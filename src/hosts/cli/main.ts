@@ -1,4 +1,4 @@
-import { PatchError } from "../../problem.js";
+import { PatchError } from "../../index.js";
 import { applyCommand } from "./run.js";
 import { isTerminal, readInput } from "./stdio.js";
 

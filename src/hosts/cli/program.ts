@@ -1,11 +1,19 @@
 import { resolve } from "node:path";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
-import { APPROVAL_MODES, LEVELS } from "../../policy/policy.js";
-import { PatchError } from "../../problem.js";
-import { fileLine, formatJson, formatOutcome, textOfLines } from "../../report/text.js";
-import { VERSION } from "../../version.generated.js";
-import { listHistory, recover, undo } from "../../workspace/apply.js";
-import { outcomeOfError } from "../../workspace/outcomes.js";
+import {
+  APPROVAL_MODES,
+  fileLine,
+  formatJson,
+  formatOutcome,
+  LEVELS,
+  listHistory,
+  outcomeOfError,
+  PatchError,
+  recover,
+  textOfLines,
+  undo,
+  VERSION,
+} from "../../index.js";
 import type { Action } from "./action.js";
 import { addAgentCommands } from "./agent-commands.js";
 import { addConvertCommands } from "./convert-commands.js";

@@ -1,9 +1,7 @@
 import fs from "node:fs";
 import { createInterface } from "node:readline";
 import tty from "node:tty";
-import type { ApprovalRequest } from "../../report/outcome.js";
-import { formatRequest } from "../../report/request.js";
-import type { Answer } from "../../workspace/options.js";
+import { type Answer, type ApprovalRequest, formatRequest } from "../../index.js";
 import { write } from "./stdio.js";
 
 // Stdin holds the patch, so the answer comes from the terminal itself.

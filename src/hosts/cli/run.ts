@@ -1,10 +1,14 @@
-import { savedGrants } from "../../policy/grants.js";
-import type { Policy } from "../../policy/policy.js";
-import type { Outcome } from "../../report/outcome.js";
-import { formatJson, formatOutcome } from "../../report/text.js";
-import type { ApplyOptions, Progress } from "../../workspace/options.js";
-import { outcomeOfError } from "../../workspace/outcomes.js";
-import { openWorkspace } from "../../workspace/workspace.js";
+import {
+  type ApplyOptions,
+  formatJson,
+  formatOutcome,
+  type Outcome,
+  openWorkspace,
+  outcomeOfError,
+  type Policy,
+  type Progress,
+  savedGrants,
+} from "../../index.js";
 import { isTerminal, write } from "./stdio.js";
 
 export interface Flags {

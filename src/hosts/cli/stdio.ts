@@ -1,6 +1,9 @@
 // Plain descriptors: Node's stream objects take longer to load than a patch takes to apply.
+
 import fs from "node:fs";
-import { errorCode, PatchError } from "../../problem.js";
+import { PatchError } from "../../index.js";
+
+const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;
 
 const pause = (): unknown => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
 
