@@ -41,6 +41,7 @@ const mcpSdk = buildSync({
   ...common,
   entryPoints: ["src/hosts/mcp/mcp-sdk.ts"],
   outfile: "dist/mcp-sdk.js",
+  alias: { "node:process": "./scripts/global-process.js" },
   minify: true,
   keepNames: true,
   metafile: true,

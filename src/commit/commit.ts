@@ -1,5 +1,5 @@
 import { foldedName } from "../fs/paths.js";
-import type { FileSystem } from "../fs/port.js";
+import type { Entry, FileSystem } from "../fs/port.js";
 import type { Plan } from "../plan/plan.js";
 import type { Approved } from "../policy/approval.js";
 import { causeOf, errorCode, type Note, PatchError } from "../problem.js";
@@ -40,9 +40,9 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
     const seal = await writeSealed(fs, transaction);
     progress("write", 0, transaction.steps.length);
     // I2: after the last wait for the device, which leaves a writer that ignores locks the least time.
-    await requireAsPlanned(fs, plan, lease.scope);
+    const seen = await requireAsPlanned(fs, plan, lease.scope);
     throwIfCancelled(storage);
-    await writer.writeAll(progress);
+    await writer.writeAll(seen, progress);
     // I4: the changes are durable before the seal goes. Its removal is the commit point.
     await flushExisting(fs, writer.written, renamingFolders(transaction));
     await fs.remove(seal);
@@ -92,7 +92,7 @@ class StepWriter {
   }
 
   /** Names are freed first, since a new file or folder may need the place of an old one. */
-  async writeAll(progress: Progress): Promise<void> {
+  async writeAll(seen: ReadonlyMap<string, Entry>, progress: Progress): Promise<void> {
     const { fs, transaction } = this;
     this.started = true;
     for (const step of transaction.steps) {
@@ -115,12 +115,12 @@ class StepWriter {
     // A disk that fills up does so before any file has given up space that its rollback would need.
     const ordered = [...transaction.steps.filter((step) => !shrinks(step)), ...transaction.steps.filter(shrinks)];
     for (const [index, step] of ordered.entries()) {
-      if (step.to) await this.write(step, step.to);
+      if (step.to) await this.write(step, step.to, staysInPlace(step) ? seen.get(step.to.path) : undefined);
       progress("write", index + 1, ordered.length);
     }
   }
 
-  private async write(step: Step, { path, content }: Side): Promise<void> {
+  private async write(step: Step, { path, content }: Side, seen: Entry | undefined): Promise<void> {
     const { fs } = this;
     const { number, from } = step;
     if (!from) return this.create(step, { path, content });
@@ -129,8 +129,18 @@ class StepWriter {
     if (!staysInPlace(step)) await relocate(fs, parkedFile(this.transaction, number, from.path), path);
 
     const [newBytes, newMode, mode] = [changesBytes(step), changesMode(step), modeOf(content) ?? 0];
-    if (newBytes && from.content.kind === "file" && content.kind === "file")
-      await edit(fs, path, from.content, content);
+    if (newBytes && from.content.kind === "file" && content.kind === "file") {
+      // An editor may have saved it while earlier files were written, and a write in place would mix the two.
+      const edited = await edit(fs, path, from.content, content, seen).catch((error) => {
+        // It is untouched, and on Windows a rollback could not even flush a file that will not open.
+        if (staysInPlace(step) && (error.cause ?? error).syscall === "open") this.steps.delete(number);
+        throw error;
+      });
+      if (!edited) {
+        this.steps.delete(number);
+        throw new StaleError(path);
+      }
+    }
     if (newMode) await setMode(fs, path, mode);
     // A write clears setuid and setgid. Only the owner may set them again.
     else if (newBytes && mode & 0o6000) await ignoringErrors(() => setMode(fs, path, mode));

@@ -1,8 +1,9 @@
 // The writes that a commit and a rollback share.
 import { dirname } from "node:path";
-import type { FileSystem } from "../fs/port.js";
+import type { Entry, FileSystem } from "../fs/port.js";
 import type { Content, FileContent } from "../plan/plan.js";
 import { errorCode, PatchError } from "../problem.js";
+import { unless } from "./work-folder.js";
 
 /** Where `part` starts in `whole`, if it is a view of it. The unchanged stretches of an edited file are such views. */
 export function offsetIn(whole: Uint8Array, part: Uint8Array): number | undefined {
@@ -17,16 +18,30 @@ export async function createAt(fs: FileSystem, path: string, content: Content): 
   else throw new PatchError({ code: "too-large", path, message: `${path} is too large to be copied` });
 }
 
-/** Turns a file that holds `before` into `after`, in place. */
-export async function edit(fs: FileSystem, path: string, before: FileContent, after: FileContent): Promise<void> {
-  if (!fs.overwriteParts) return fs.overwrite(path, after.bytes);
+/** Turns a file that holds `before` into `after`, in place. False if the storage finds it changed since it was `seen`. */
+export async function edit(
+  fs: FileSystem,
+  path: string,
+  before: FileContent,
+  after: FileContent,
+  seen: Entry | undefined,
+): Promise<boolean> {
   const [first] = after.parts;
-  await fs.overwriteParts(path, after.parts, first && offsetIn(before.bytes, first) === 0 ? first.length : 0);
+  const unchanged = first && offsetIn(before.bytes, first) === 0 ? first.length : 0;
+  if (fs.overwriteParts) return fs.overwriteParts(path, after.parts, unchanged, seen);
+  await fs.overwrite(path, after.bytes);
+  return true;
 }
 
 export async function setMode(fs: FileSystem, path: string, mode: number): Promise<void> {
   if (fs.setMode) return fs.setMode(path, mode);
   throw new PatchError({ code: "no-permission", path, message: `this storage cannot change the mode of ${path}` });
+}
+
+export async function saveOriginal(fs: FileSystem, path: string, { parts }: FileContent): Promise<void> {
+  await unless(["EEXIST"], () => fs.makeFolder(dirname(path)));
+  await fs.discard([path]);
+  await fs.create(path, parts, { mode: 0o600 });
 }
 
 /** Renames a file or link. To another device it is copied, and the copy is durable before the original goes. */

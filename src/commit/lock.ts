@@ -1,6 +1,7 @@
 import { beginHolding, endHolding, LOCK_RENEWAL_MS } from "../fs/holder.js";
 import { withAncestors } from "../fs/paths.js";
 import type { FileSystem } from "../fs/port.js";
+import { sleep } from "../fs/retrying.js";
 import type { Plan } from "../plan/plan.js";
 import { errorCode, PatchError } from "../problem.js";
 import { scopeOf } from "./scope.js";
@@ -12,7 +13,6 @@ import {
   isOnlyLock,
   listWorkFolder,
   removeDeadLock,
-  sleep,
   tracesIn,
   unless,
   workFile,

@@ -28,8 +28,13 @@ export async function requireFolders(fs: FileReader, folders: Iterable<string>):
   if (replaced !== undefined) throw new StaleError(replaced);
 }
 
-/** Throws `StaleError` unless every path of the plan is as it was planned on (I2). */
-export async function requireAsPlanned(fs: FileSystem, plan: Plan, scope: Iterable<string>): Promise<void> {
+/** Throws `StaleError` unless every path of the plan is as it was planned on (I2). Returns the files as it saw them. */
+export async function requireAsPlanned(
+  fs: FileSystem,
+  plan: Plan,
+  scope: Iterable<string>,
+): Promise<Map<string, Entry>> {
+  const seen = new Map<string, Entry>();
   await requireFolders(fs, scope);
   const newFolders = new Set(plan.newFolders);
   const leaving = [...plan.removedFolders, ...plan.changes.flatMap(({ path, before }) => (before ? path : []))];
@@ -46,6 +51,7 @@ export async function requireAsPlanned(fs: FileSystem, plan: Plan, scope: Iterab
     const entry = await fs.stat(path);
     // A hard link that was made since would carry the edit to a name that nobody has approved.
     if (!entry || (entry.kind === "file" && entry.links > 1 !== shared)) return false;
+    seen.set(path, entry);
     return holdsExactly(fs, path, entry, before);
   };
   for (const folder of newFolders) if (!(await isFree(folder))) throw new StaleError(folder);
@@ -56,6 +62,7 @@ export async function requireAsPlanned(fs: FileSystem, plan: Plan, scope: Iterab
   for (const change of [...plan.changes, ...plan.unchanged]) {
     if (!(await isAsPlanned(change))) throw new StaleError(change.path);
   }
+  return seen;
 }
 
 /** Whether `path` has this content, mode included. A file that is too large to read counts by size and time. */

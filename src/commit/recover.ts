@@ -1,11 +1,12 @@
 import { dirname } from "node:path";
 import { childOf, withAncestors } from "../fs/paths.js";
+import { retrying } from "../fs/retrying.js";
 import type { Plan } from "../plan/plan.js";
 import { type Note, PatchError } from "../problem.js";
 import { listOf } from "../text/words.js";
+import { saveOriginal } from "./files.js";
 import { Lease, type Leftover, ReadOnlyFolderError, type Storage, waitFor } from "./lock.js";
 import { replacedFolder, requireFolders } from "./recheck.js";
-import { retrying } from "./retrying.js";
 import { BrokenError, keptMessage, rollBackOrThrow } from "./rollback.js";
 import { homeChoices, scopeOf } from "./scope.js";
 import { type JournalState, stateOf, unseal } from "./seal.js";
@@ -14,6 +15,7 @@ import {
   hasWorkFolder,
   holdsLock,
   isOnlyLock,
+  originalFile,
   removeDeadLock,
   sweep,
   tracesIn,
@@ -32,6 +34,8 @@ export class Recovery {
   /** By folder as well as by id: a copy of a work folder must not hide the real one. */
   private readonly ignored = new Set<string>();
   private readonly untrusted = new Set<string>();
+  /** Folders that an interrupted patch changed, and that its recovery could not reach. */
+  private readonly unreached: string[] = [];
   private trustCopies = false;
 
   constructor({ fs, signal }: Storage) {
@@ -97,6 +101,13 @@ export class Recovery {
       }
     }
     if (errors.length > 0) throw errors.find((error) => error instanceof BrokenError) ?? errors[0];
+    if (this.unreached.length > 0) {
+      const notRestored = this.unreached.map((path) => ({ path, reason: `it or its ${WORK_FOLDER} is gone` }));
+      throw new BrokenError(
+        { cause: "an interrupted patch", restored: [], kept: [], notRestored },
+        "its files may hold part of the patch: compare them with the originals that the notes name",
+      );
+    }
     if (this.untrusted.size === 0) return;
     const notRestored = [...this.untrusted].map((path) => ({ path, reason: `it ${UNTRUSTED}` }));
     throw new BrokenError(
@@ -200,8 +211,17 @@ export class Recovery {
     this.notes.push({ code: "recovered", message: `an interrupted patch was rolled back${restored}` });
     for (const kept of report.kept) this.notes.push({ code: "edit-kept", path: kept.path, message: keptMessage(kept) });
     for (const path of transaction.folders.filter((folder) => !reach.folders.includes(folder))) {
-      const message = `${path} or its ${WORK_FOLDER} was moved or removed after an interrupted patch, so its files were left as they are`;
+      const originals: string[] = [];
+      for (const { number, from } of transaction.steps) {
+        if (from?.content.kind !== "file" || folderAbove(transaction, from.path) !== path) continue;
+        originals.push(originalFile(home, transaction.id, number, from.path));
+        await saveOriginal(fs, originals.at(-1) as string, from.content);
+      }
+      await fs.flush(originals, [workFolderOf(home)]);
+      const saved = originals.length > 0 ? `; what they held before that patch is in ${listOf(originals, 5)}` : "";
+      const message = `${path} or its ${WORK_FOLDER} was moved or removed after an interrupted patch, so its files were left as they are${saved}`;
       this.notes.push({ code: "edit-kept", path, message });
+      this.unreached.push(path);
     }
   }
 

@@ -1,13 +1,14 @@
-import { basename, dirname } from "node:path";
-import { childOf, foldedName } from "../fs/paths.js";
+import { dirname } from "node:path";
+import { foldedName } from "../fs/paths.js";
 import type { Entry, FileSystem } from "../fs/port.js";
 import { causeOf, PatchError } from "../problem.js";
 import { listOf } from "../text/words.js";
-import { createAt, flushExisting, relocate, setMode } from "./files.js";
+import { createAt, flushExisting, relocate, saveOriginal, setMode } from "./files.js";
 import { parkFolder, unparkFolder } from "./folders.js";
 import { holdsExactly, replacedFolder } from "./recheck.js";
 import {
   changesMode,
+  folderAbove,
   modeOf,
   parkedFile,
   renamingFolders,
@@ -17,7 +18,7 @@ import {
   type Transaction,
 } from "./steps.js";
 import { workAt } from "./unfinished.js";
-import { ignoringErrors, unless } from "./work-folder.js";
+import { ignoringErrors, originalFile, unless } from "./work-folder.js";
 
 /** Paths are absolute. */
 export interface Rollback {
@@ -188,12 +189,9 @@ class Restorer {
   private async keep(step: Step, { path, content }: Side): Promise<void> {
     const { fs, transaction } = this;
     const parked = parkedFile(transaction, step.number, path);
-    const name = `original-${transaction.id.slice(-8)}-${step.number}-${basename(path).slice(-60)}`;
-    const original = childOf(dirname(parked), name);
+    const original = originalFile(folderAbove(transaction, path) as string, transaction.id, step.number, path);
     if (content.kind === "file") {
-      await unless(["EEXIST"], () => fs.makeFolder(dirname(original)));
-      await fs.discard([original]);
-      await fs.create(original, content.parts, { mode: 0o600 });
+      await saveOriginal(fs, original, content);
       this.toFlush.push(original);
     } else await unless(["ENOENT"], () => fs.rename(parked, original));
     this.kept.set(path, (await fs.stat(original)) ? { path, original } : { path });

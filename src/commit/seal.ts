@@ -1,6 +1,6 @@
 // A transaction is pending while its seal exists: an empty file whose name vouches for the journal.
 //
-//   ID.INODE-CTIME-SIZE-BIRTHTIME-CHECKSUM.seal     (version 1 ends after SIZE)
+//   ID.INODE-CTIME-SIZE-BIRTHTIME-CHECKSUM-PLACE.seal     (version 1 ends after SIZE)
 import { relative, resolve } from "node:path";
 import type { Entry, FileSystem } from "../fs/port.js";
 import { asBuffer } from "../text/encoding.js";
@@ -13,6 +13,8 @@ import { gitignoreOf, tracesIn, unless, workFile, workFolderOf } from "./work-fo
 const MAX_CHECKSUMMED_BYTES = 128 * 1024;
 
 const checksumOf = (parts: readonly Uint8Array[]): string => sha256(parts).slice(0, 16);
+
+const placeOf = (home: string): string => checksumOf([Buffer.from(home)]).slice(0, 8);
 
 const stampOf = ({ id, changedAt, size, createdAt = 0 }: Entry): string[] =>
   [id, Math.round(changedAt * 1000), size, Math.round(createdAt * 1000)].map((it) => String(it).replace(/\W/g, ""));
@@ -37,7 +39,11 @@ export async function writeSealed(fs: FileSystem, transaction: Transaction): Pro
   if (!isSmall) await flushAll();
   const entry = await fs.stat(journal);
   if (!entry) throw Object.assign(new Error(`${journal} was removed while the patch ran`), { code: "ENOENT" });
-  const seal = workFile(home, id, `${[...stampOf(entry), isSmall ? checksumOf(parts) : ""].join("-")}.seal`);
+  const seal = workFile(
+    home,
+    id,
+    `${[...stampOf(entry), isSmall ? checksumOf(parts) : "", placeOf(home)].join("-")}.seal`,
+  );
   await fs.create(seal, []);
   await (isSmall ? flushAll() : fs.flush([], [workFolderOf(home)]));
   return seal;
@@ -70,7 +76,7 @@ export async function stateOf(fs: FileSystem, folder: string, id: string, trustC
   if (!suffix || !entry) return { kind: "finished", home };
   if (entry.kind !== "file" || (entry.foreign && !trustCopies)) return { kind: "untrusted" };
 
-  const [inode, changed, size, created, checksum] = suffix.slice(0, -".seal".length).split("-");
+  const [inode, changed, size, created, checksum, place] = suffix.slice(0, -".seal".length).split("-");
   const [inodeNow, changedNow, sizeNow, createdNow] = stampOf(entry);
   const bytes = asBuffer(await fs.read(path));
   if (sizeNow !== size || (checksum && checksumOf([bytes]) !== checksum)) {
@@ -78,9 +84,13 @@ export async function stateOf(fs: FileSystem, folder: string, id: string, trustC
     const isTorn = checksum && Number(changedNow) <= Number(changed) && entry.size <= Number(size);
     return isTorn ? { kind: "finished", home } : { kind: "untrusted" };
   }
-  // No copy or clone can give a file the change time that it had, nor its inode and birth time. Either proof will do:
-  // a remount of exFAT changes inode numbers, and a new extended attribute changes the change time.
-  const isOriginal = changedNow === changed || (inodeNow === inode && createdNow === created && created !== "0");
+  // No copy or clone can choose a file's inode, change time or birth time, but each can change by itself: the inode when
+  // exFAT is mounted again, and the change time with a new extended attribute. So two facts must agree. On exFAT an
+  // archive can set the times, which is why they count only at the same path.
+  const isOriginal =
+    inodeNow === inode
+      ? changedNow === changed || (createdNow === created && created !== "0")
+      : changedNow === changed && place === placeOf(home);
   const transaction = isOriginal || trustCopies ? await decodeJournal(fs, { id, home, path }, bytes) : undefined;
   if (!transaction) return { kind: "untrusted" };
   return { kind: "pending", transaction, home };

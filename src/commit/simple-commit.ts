@@ -1,5 +1,6 @@
 // The commit for a simple storage. It has no journal: the originals are kept in memory, and calls go out together.
 import { foldedName } from "../fs/paths.js";
+import { sleep } from "../fs/retrying.js";
 import { entryOf, type Found, type SimpleStorage, type Snapshot } from "../fs/simple.js";
 import type { Change, Plan } from "../plan/plan.js";
 import type { Approved } from "../policy/approval.js";
@@ -7,7 +8,6 @@ import { causeOf } from "../problem.js";
 import { throwIfCancelled } from "./lock.js";
 import { StaleError } from "./recheck.js";
 import { BrokenError, type Rollback } from "./rollback.js";
-import { sleep } from "./work-folder.js";
 
 /** The pauses before each try at putting a file back. Its original exists nowhere else. */
 const RESTORE_DELAYS_MS = [0, 50, 500];

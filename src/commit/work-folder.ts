@@ -9,6 +9,7 @@
 //   .gitignore     keeps all of this out of `git status` and `git add`
 //
 // docs/transaction.md has the protocol and the invariants I1 to I7 that comments here cite.
+import { basename } from "node:path";
 import { HOLDER_ID, isRunning } from "../fs/holder.js";
 import { childOf } from "../fs/paths.js";
 import type { Awaitable, FileSystem } from "../fs/port.js";
@@ -20,6 +21,10 @@ export const workFolderOf = (folder: string): string => childOf(folder, WORK_FOL
 
 export const workFile = (folder: string, id: string, suffix: string): string =>
   childOf(workFolderOf(folder), `${id}.${suffix}`);
+
+/** Where a recovery leaves the original of a file that it could not put back. No sweep removes it. */
+export const originalFile = (folder: string, id: string, number: number, path: string): string =>
+  childOf(workFolderOf(folder), `original-${id.slice(-8)}-${number}-${basename(path).slice(-60)}`);
 
 export const gitignoreOf = (folder: string): string => childOf(workFolderOf(folder), ".gitignore");
 
@@ -93,6 +98,3 @@ export async function ignoringErrors(call: () => Awaitable<unknown>): Promise<vo
     await call();
   } catch {}
 }
-
-export const sleep = (milliseconds: number): Promise<void> =>
-  new Promise((resolve) => setTimeout(resolve, milliseconds));

@@ -6,6 +6,8 @@ const WINDOWS = process.platform === "win32";
 /** Far below the usual limit of 256 open files, and enough to keep Node's thread pool busy. */
 const FLUSHES_AT_ONCE = 16;
 const BLOCK_BYTES = 256 * 1024;
+/** A link that has taken the file's place since it was checked is not followed. */
+const IN_PLACE = fs.constants.O_RDWR | fs.constants.O_NOFOLLOW;
 const LINKS_UNSUPPORTED = new Set(["EPERM", "EXDEV", "EMLINK", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EISDIR"]);
 
 /** The real disk. Calls are synchronous because each takes microseconds; those that wait on the device run in parallel. */
@@ -19,7 +21,7 @@ export const disk = {
   create,
   createLink: (path, target) => fs.symlinkSync(target, path),
   duplicate,
-  overwrite: (path, bytes) => overwriteParts(path, [bytes], 0),
+  overwrite: (path, bytes) => void overwriteParts(path, [bytes], 0),
   overwriteParts,
   // FAT and some network shares have no modes to set.
   setMode: (path, mode) => void succeeds(() => fs.chmodSync(path, mode), "ENOTSUP", "ENOSYS"),
@@ -34,6 +36,9 @@ export const disk = {
   removeFolder: (path) => fs.rmdirSync(path),
   flush,
 } satisfies FileSystem;
+
+// A wrapper such as `{ ...disk, overwrite }` must not inherit a shortcut round its own methods.
+Object.defineProperties(disk, { overwriteParts: { enumerable: false }, moveFolder: { enumerable: false } });
 
 function stat(path: string): Entry | undefined {
   let stats: fs.Stats | undefined;
@@ -87,10 +92,11 @@ function create(path: string, parts: readonly Uint8Array[], attributes?: Attribu
 }
 
 /** Never truncates first, and writes what a growing file gains before any old byte, so a full disk harms nothing. */
-function overwriteParts(path: string, parts: readonly Uint8Array[], unchanged: number): void {
+function overwriteParts(path: string, parts: readonly Uint8Array[], unchanged: number, seen?: Entry): boolean {
   const size = parts.reduce((sum, part) => sum + part.length, 0);
-  withFile(path, "r+", undefined, (fd) => {
-    const oldSize = fs.fstatSync(fd).size;
+  return withFile(path, IN_PLACE, undefined, (fd) => {
+    const { size: oldSize, mtimeMs } = fs.fstatSync(fd);
+    if (seen && (oldSize !== seen.size || mtimeMs !== seen.modifiedAt)) return false;
     try {
       writeRange(fd, parts, oldSize, size);
     } catch (error) {
@@ -99,6 +105,7 @@ function overwriteParts(path: string, parts: readonly Uint8Array[], unchanged: n
     }
     writeRange(fd, parts, unchanged, Math.min(size, oldSize));
     if (size < oldSize) fs.ftruncateSync(fd, size);
+    return true;
   });
 }
 
@@ -169,6 +176,7 @@ async function flush(files: readonly string[], folders: readonly string[]): Prom
   const queue = WINDOWS ? [...files] : [...folders, ...files];
   const drain = async (): Promise<void> => {
     for (let path = queue.pop(); path !== undefined; path = queue.pop()) {
+      if (WINDOWS && stat(path)?.writable === false) continue;
       const fd = fs.openSync(path, WINDOWS ? "r+" : "r");
       const error = await new Promise<Error | null>((resolve) => fs.fsync(fd, resolve));
       fs.closeSync(fd);
@@ -180,7 +188,7 @@ async function flush(files: readonly string[], folders: readonly string[]): Prom
   for (const result of results) if (result.status === "rejected") throw result.reason;
 }
 
-function withFile<T>(path: string, flags: string, mode: number | undefined, use: (fd: number) => T): T {
+function withFile<T>(path: string, flags: fs.OpenMode, mode: number | undefined, use: (fd: number) => T): T {
   const fd = fs.openSync(path, flags, mode);
   try {
     return use(fd);

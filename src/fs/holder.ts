@@ -66,5 +66,5 @@ export async function isRunning(id: string, renewedAt: number): Promise<boolean>
     if (start !== undefined) return start === started;
   }
   // Without a start time, the pid may belong to another program by now.
-  return Date.now() - renewedAt < LOCK_LIFETIME_MS;
+  return Math.abs(Date.now() - renewedAt) < LOCK_LIFETIME_MS;
 }

@@ -1,6 +1,7 @@
 import { dirname, isAbsolute, parse, resolve, sep } from "node:path";
 import { PatchError } from "../problem.js";
 import type { Awaitable, FileReader } from "./port.js";
+import { StoredNames } from "./stored-names.js";
 
 export const isInside = (folder: string, path: string): boolean =>
   path === folder || (path.startsWith(folder) && (folder.endsWith(sep) || path[folder.length] === sep));
@@ -39,6 +40,12 @@ export type Lookup = (path: string) => Awaitable<{ readonly path: string; readon
 const MOST_LINKS = 40;
 const namesIn = (path: string): string[] => path.split(sep === "/" ? "/" : /[\\/]/).reverse();
 
+/** On Windows "c:\" is "C:\", and a share's name has no case either. */
+function rootOf(path: string): string {
+  const { root } = parse(path);
+  return root.includes(":") ? root.toUpperCase() : root.toLowerCase();
+}
+
 /** Resolves "." and ".." in `spelled` as text, as Codex does, and then follows links as the system would. */
 export async function resolvePath(
   lookup: Lookup,
@@ -47,7 +54,7 @@ export async function resolvePath(
   followLast: boolean,
 ): Promise<Resolved> {
   const absolute = resolve(cwd, spelled);
-  let path = isInside(cwd, absolute) ? cwd : parse(absolute).root;
+  let path = isInside(cwd, absolute) ? cwd : rootOf(absolute);
   const pending = namesIn(absolute.slice(path.length));
   const via: string[] = [];
   for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
@@ -58,7 +65,7 @@ export async function resolvePath(
       if (via.push(found.path) > MOST_LINKS) {
         throw new PatchError({ code: "bad-path", path: spelled, message: `${spelled} leads into a loop of links` });
       }
-      const root = isAbsolute(found.target) ? parse(found.target).root : "";
+      const root = isAbsolute(found.target) ? rootOf(found.target) : "";
       path = root || path;
       pending.push(...namesIn(found.target.slice(root.length)));
     }
@@ -69,9 +76,11 @@ export async function resolvePath(
 /** The canonical form of an absolute path, which need not exist. */
 export async function realPath(reader: FileReader, path: string): Promise<string> {
   if (reader.filesOnly) return resolve(path);
-  const lookup: Lookup = async (at) => ({
-    path: at,
-    target: (await reader.stat(at))?.kind === "link" ? await reader.readLink(at) : undefined,
-  });
-  return (await resolvePath(lookup, parse(path).root, path, true)).path;
+  const names = reader.onDisk ? new StoredNames(reader) : undefined;
+  const lookup: Lookup = async (at) => {
+    const entry = await reader.stat(at);
+    if (entry?.kind === "link") return { path: at, target: await reader.readLink(at) };
+    return { path: entry && names ? await names.of(at, entry) : at };
+  };
+  return (await resolvePath(lookup, rootOf(path), path, true)).path;
 }

@@ -63,8 +63,11 @@ export interface FileSystem extends FileReader {
    * If interrupted it may leave a mix of old and new, but only in whole blocks of 512 bytes.
    */
   overwrite(path: string, bytes: Uint8Array): Awaitable<void>;
-  /** A faster `overwrite`, for content that is in parts and whose first `unchanged` bytes the file already holds. */
-  overwriteParts?(path: string, parts: readonly Uint8Array[], unchanged: number): Awaitable<void>;
+  /**
+   * A faster `overwrite`, for content that is in parts and whose first `unchanged` bytes the file already holds.
+   * Writes nothing and answers false if the file's size or `modifiedAt` is no longer as `seen`.
+   */
+  overwriteParts?(path: string, parts: readonly Uint8Array[], unchanged: number, seen?: Entry): Awaitable<boolean>;
   /** Without it, a patch that changes the mode of an existing file is refused. */
   setMode?(path: string, mode: number): Awaitable<void>;
   /** Atomic, and replaces a file or link at `to`. May fail with EXDEV if that is on another device. */

@@ -103,6 +103,8 @@ export function cutOff(line: number, tail: string): Problem {
     column: 1,
     help: prefix
       ? `remove the "${prefix}" before "*** End Patch"`
-      : 'resend all of it, ending with "*** End Patch"; split it if it is long',
+      : process.platform === "win32" && line <= 2
+        ? "a .cmd file passes on only the first line of an argument: send the patch on stdin, or run `patchgate FILE`"
+        : 'resend all of it, ending with "*** End Patch"; split it if it is long',
   };
 }

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { Chunk } from "../patch/patch.js";
 import { type Landing, type UpdateOptions, updateBytes } from "../place/update.js";
 import { attempt } from "../problem.js";
-import { type Codec, codecOf, decodeExactly, encodeExactly } from "../text/encoding.js";
+import { type Codec, codecOf, decodeExactly, encodeSplices } from "../text/encoding.js";
 import { Splices } from "../text/splice.js";
 import { type Excerpt, WorkingText } from "../text/working-text.js";
 import type { Version } from "./overlay.js";
@@ -59,10 +59,7 @@ export class OpenFile {
     const { codec, content, text, version } = this;
     let { splices } = text;
     if (splices.isEmpty) return version;
-    if (codec) {
-      const edited = Buffer.concat(splices.apply(text.original)).toString();
-      splices = Splices.between(content.bytes, encodeExactly(edited, codec, this.path));
-    }
+    if (codec) splices = encodeSplices(content.bytes, text.original, splices, codec, this.path);
     return {
       content: new FileContent(splices.apply(content.bytes), content.attributes),
       origin: version.origin,

@@ -1,7 +1,9 @@
-import { basename, dirname, resolve } from "node:path";
-import { childOf, foldedName, type Lookup, resolvePath, shownPath, withAncestors } from "../fs/paths.js";
+import { dirname, resolve } from "node:path";
+import { childOf, type Lookup, resolvePath, shownPath, withAncestors } from "../fs/paths.js";
 import type { Entry, FileReader, Storage } from "../fs/port.js";
+import { retrier } from "../fs/retrying.js";
 import { entryOf } from "../fs/simple.js";
+import { StoredNames } from "../fs/stored-names.js";
 import type { Limits } from "../limits.js";
 import { PatchError } from "../problem.js";
 import { Splices } from "../text/splice.js";
@@ -51,9 +53,8 @@ export class Overlay {
   /** The slots that operations have named, in order. */
   readonly opened = new Set<Slot>();
   private readonly slots = new Map<string, Slot>();
-  private readonly byFoldedPath = new Map<string, Slot>();
-  private readonly listings = new Map<string, Map<string, string>>();
-  private readonly caseSensitive = new Set<string>();
+  private readonly storedNames: StoredNames;
+  private readonly readContent = retrier(this)(readContent);
   private readonly firstNames = new Map<string, Slot>();
   private readonly newFolders: Slot[] = [];
   private readonly removedFolders: Slot[] = [];
@@ -65,6 +66,7 @@ export class Overlay {
   constructor(private readonly context: OverlayContext) {
     this.reader = context.fs;
     this.cwd = context.cwd;
+    this.storedNames = new StoredNames(this.reader);
   }
 
   /** The slot that a path names, with its content read. */
@@ -81,7 +83,7 @@ export class Overlay {
     if (!this.opened.has(slot)) {
       this.opened.add(slot);
       const maxBytes = this.context.blind && !slot.quotable ? -1 : this.context.limits.fileBytes;
-      if (slot.entry?.kind === "file") this.fill(slot, await readContent(this.reader, path, slot.entry, maxBytes));
+      if (slot.entry?.kind === "file") this.fill(slot, await this.readContent(this.reader, path, slot.entry, maxBytes));
     }
     return slot;
   }
@@ -200,46 +202,19 @@ export class Overlay {
     return known ? describe(known) : this.discover(path).then(describe);
   };
 
-  /** Where case is ignored, the name as its folder lists it: a rollback or undo must not change that. */
-  private async storedPath(path: string, entry: Entry): Promise<string> {
-    if (this.reader.filesOnly) return path;
-    const [folder, name] = [dirname(path), basename(path)];
-    const other = name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase();
-    if (other === name || other.length !== name.length || this.caseSensitive.has(folder)) return path;
-    if ((await this.reader.stat(childOf(folder, other)))?.id !== entry.id) {
-      // A disk may ignore the case of ASCII letters alone, so only such a name speaks for the folder.
-      if (!/\P{ASCII}/u.test(name)) this.caseSensitive.add(folder);
-      return path;
-    }
-    const names = this.listings.get(folder) ?? new Map<string, string>();
-    if (names.size === 0) {
-      const listed = await this.reader.list(folder);
-      for (const stored of listed) names.set(foldedName(stored), stored);
-      for (const stored of listed) names.set(stored, stored);
-      this.listings.set(folder, names);
-    }
-    return childOf(folder, names.get(name) ?? names.get(foldedName(name)) ?? name);
-  }
-
   private async discover(path: string): Promise<Slot> {
     // Below a link or file that the patch has removed, the disk would show what is no longer there.
     const parent = this.slots.get(dirname(path));
     const entry = parent && parent.entry?.kind !== "folder" ? undefined : await this.reader.stat(path);
-    const folded = foldedName(path);
-    const twin = this.byFoldedPath.get(folded);
-    let slot: Slot = { path: entry ? await this.storedPath(path, entry) : path, entry, via: [], kind: entry?.kind };
-    if (twin && entry && twin.entry?.id === entry.id && !(await this.listsBoth(twin.path, path))) slot = twin;
-    else if (entry?.kind === "link") this.fill(slot, await readContent(this.reader, path, entry, 0));
+    const stored = entry ? await this.storedNames.of(path, entry) : path;
+    let slot = this.slots.get(stored);
+    if (!slot) {
+      slot = { path: stored, entry, via: [], kind: entry?.kind };
+      if (entry?.kind === "link") this.fill(slot, await readContent(this.reader, stored, entry, 0));
+      this.slots.set(stored, slot);
+    }
     this.slots.set(path, slot);
-    if (!this.slots.has(slot.path)) this.slots.set(slot.path, slot);
-    this.byFoldedPath.set(folded, slot);
     return slot;
-  }
-
-  /** Tells two hard links from two spellings of one name. */
-  private async listsBoth(a: string, b: string): Promise<boolean> {
-    const lists = async (path: string) => (await this.reader.list(dirname(path))).includes(basename(path));
-    return (await lists(a)) && (await lists(b));
   }
 
   private fill(slot: Slot, content: Content | undefined): void {

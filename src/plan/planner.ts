@@ -202,6 +202,19 @@ export class Planner {
     if (destination === source && name !== oldName && foldedName(name) === foldedName(oldName)) {
       destination = this.overlay.respell(source, name);
     }
+    const [oldFolder, newFolder] = [dirname(from), dirname(to)];
+    if (
+      dirname(destination.path) === dirname(source.path) &&
+      foldedName(name) === foldedName(oldName) &&
+      oldFolder !== newFolder &&
+      foldedName(oldFolder) === foldedName(newFolder)
+    ) {
+      throw new PatchError({
+        code: "bad-path",
+        message: `${oldFolder} and ${newFolder} are one folder on this file system, so ${from} cannot move between them`,
+        help: `to rename the folder, write "*** Update File: ${oldFolder}/" and "*** Move to: ${newFolder}/"`,
+      });
+    }
     if (version.content.kind === "link" && destination !== source) {
       const { target } = version.content;
       if (resolve(dirname(source.path), target) === destination.path) {

@@ -1,7 +1,9 @@
-import { resolve, sep } from "node:path";
+import { basename, dirname, resolve, sep } from "node:path";
+import { isInside } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
 import { PatchError } from "../problem.js";
 import { clip } from "../text/words.js";
+import { windowsNameFault, windowsPathFault } from "./windows-names.js";
 
 const LONGEST_PATH = 4096;
 const LONGEST_NAME = 255;
@@ -23,10 +25,20 @@ export async function checkSpelling(reader: FileReader, cwd: string, spelled: st
   if (/^(["'`]).*\1$/.test(spelled) && !(await exists(spelled)))
     throw refusal("is in quotes", "leave them out, even around spaces");
 
+  if (sep === "\\" && reader.onDisk) {
+    const fault = windowsPathFault(spelled);
+    if (fault) throw refusal(fault, RELATIVE);
+    // A name that is there already may be used, if only to delete it.
+    for (let at = resolve(cwd, spelled); at !== dirname(at) && !isInside(at, cwd); at = dirname(at)) {
+      const fault = windowsNameFault(basename(at));
+      if (fault && !(await exists(at))) throw refusal(fault, "choose another name");
+    }
+  }
+
   let path = spelled;
   if (sep === "/" && spelled.includes("\\") && !(await exists(spelled))) path = spelled.replaceAll("\\", "/");
   if (sep === "/" && /^[a-z]:\//i.test(path) && !(await exists(path.slice(0, 2))))
     throw refusal("names a Windows drive", RELATIVE);
-  if (path.endsWith("/")) throw refusal("names a folder", "name the file itself");
+  if (path.endsWith("/") || path.endsWith(sep)) throw refusal("names a folder", "name the file itself");
   return path;
 }

@@ -1,5 +1,6 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { PatchError } from "../problem.js";
+import { Splices } from "./splice.js";
 
 /** An encoding other than UTF-8. Neither direction touches a BOM or reports a loss, so callers check the round trip. */
 export interface Codec {
@@ -57,9 +58,12 @@ export async function loadCodec(name: string): Promise<Codec> {
   };
 }
 
+/** A character may have two codes of one length, as many have in Shift_JIS. `encodeSplices` keeps the file's own. */
 export function decodeExactly(bytes: Buffer, codec: Codec, path: string): string {
   const text = codec.decode(bytes);
-  if (text.isWellFormed() && codec.encode(text).equals(bytes)) return text;
+  const again = codec.encode(text);
+  const isWhole = again.equals(bytes) || (again.length === bytes.length && !text.includes("\uFFFD"));
+  if (isWhole && text.isWellFormed()) return text;
   throw new PatchError({
     code: "encoding",
     path,
@@ -77,4 +81,25 @@ export function encodeExactly(text: string, codec: Codec, path: string): Buffer 
     message: `"${lost}" cannot be written to ${path} in ${codec.name}`,
     help: "use another character, or an escape of the file's language",
   });
+}
+
+/** The change to a file's own `bytes` that makes `splices` of its text, which `utf8` holds. Other bytes stay. */
+export function encodeSplices(bytes: Buffer, utf8: Buffer, splices: Splices, codec: Codec, path: string): Splices {
+  let [from, to] = [0, 0];
+  const offsetOf = (at: number): number => {
+    to += codec.encode(utf8.toString("utf8", from, at)).length;
+    from = at;
+    return to;
+  };
+  const encoded = new Splices(
+    splices.list.map((it) => ({
+      start: offsetOf(it.start),
+      end: offsetOf(it.end),
+      bytes: codec.encode(it.bytes.toString()),
+    })),
+  );
+  const edited = Buffer.concat(splices.apply(utf8)).toString();
+  if (codec.decode(Buffer.concat(encoded.apply(bytes))) === edited) return encoded;
+  // In an encoding with state, such as UTF-7, a piece cannot be encoded by itself.
+  return Splices.between(bytes, encodeExactly(edited, codec, path));
 }

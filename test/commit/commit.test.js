@@ -114,7 +114,7 @@ describe("a rollback that fails", () => {
     const fault = `const fs = require("node:fs"), { openSync } = fs;
       let edits = 0;
       fs.openSync = (path, flags, mode) => {
-        if (flags === "r+" && ++edits > 1) throw Object.assign(new Error("EIO: injected"), { code: "EIO" });
+        if (flags & fs.constants.O_RDWR && ++edits > 1) throw Object.assign(new Error("EIO: injected"), { code: "EIO" });
         return openSync(path, flags, mode);
       };`;
     const cwd = workspace({ ...TREE, "../fault.cjs": fault });

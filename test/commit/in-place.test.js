@@ -69,6 +69,16 @@ describe("while a commit runs", () => {
     expect(listings.map((listing) => listing.includes(".patchgate"))).toEqual([false, false, false]);
   });
 
+  test("a file that an editor saves is not mixed with the patch, which is planned again", async () => {
+    const cwd = workspace({ a: "a\n", b: "top\nb\n" });
+    let saves = 0;
+    const onProgress = ({ stage, done }) => {
+      if (stage === "write" && done === 1 && saves++ === 0) fs.writeFileSync(join(cwd, "b"), "a new top\nb\n");
+    };
+    await applyPatch(envelope(update("a", "a", "A"), update("b", "b", "B")), { cwd, onProgress });
+    expect(treeOf(cwd)).toEqual({ a: "A\n", b: "a new top\nB\n" });
+  });
+
   test("its work folder may be removed at any moment, and the outcome is still true", async () => {
     const statuses = new Set();
     for (let nth = 1, calls = Infinity; nth <= calls; nth++) {

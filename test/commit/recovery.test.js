@@ -139,6 +139,15 @@ describe("after a crash", () => {
     expect(treeOf(cwd)).toEqual(tree);
   });
 
+  test("a second root that is gone is not reported as recovered, and its originals are kept", async () => {
+    const patch = envelope(update("a", "a", "A"), update("../root/b", "b", "B"), update("z", "z", "Z"));
+    const cwd = await crashed({ a: "a\n", z: "z\n", "../root/b": "b\n" }, patch, { policy: { roots: ["../root"] } });
+    fs.renameSync(join(cwd, "../root"), join(cwd, "../moved"));
+    const { status, notes } = await recover({ cwd });
+    expect([status, codes(notes)]).toEqual(["broken", ["recovered", "edit-kept"]]);
+    expect([read(cwd, "a"), read(workFile(cwd, "-b"))]).toEqual(["a\n", "b\n"]);
+  });
+
   test.each(["x=2\ny=1\nend\nmore\n", "x=2\ny=2\nend\nmo"])(
     "an edit survives though each byte is from before or after: %j",
     async (edit) => {
@@ -205,6 +214,15 @@ describe("a journal is not acted on", () => {
     expect(treeOf(cwd)).toEqual({ ...TREE, next: "n\n" });
   });
 
+  test("if it came in an archive to a disk where that sets every time, as on exFAT", async () => {
+    const [source, cwd] = [await crashed(), workspace()];
+    fs.cpSync(source, cwd, { recursive: true });
+    const journal = workFile(cwd, "journal");
+    const { changedAt, createdAt } = disk.stat(workFile(source, "journal"));
+    const stat = (path) => (path === journal ? { ...disk.stat(path), changedAt, createdAt } : disk.stat(path));
+    expect(codes((await recover({ cwd, fs: { ...disk, stat } })).notes)).toEqual(["foreign-journal"]);
+  });
+
   test("if it was edited", async () => {
     const cwd = await crashed();
     fs.appendFileSync(workFile(cwd, "journal"), " ");
@@ -232,6 +250,7 @@ describe("a journal is not acted on", () => {
       ],
     }));
     await recover({ cwd });
+    fs.rmSync(join(cwd, ".patchgate"), { recursive: true });
     expect(treeOf(cwd)).toEqual({ ...TREE, ...outside });
   });
 

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, relative } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
@@ -33,12 +33,13 @@ export function workspace(tree = {}) {
 
 /** Everything in and beside a workspace, in the form that `workspace` takes. Empty folders show, so litter does. */
 export function treeOf(cwd, folder = dirname(cwd), tree = {}) {
+  const nameOf = (path) => relative(cwd, path).replaceAll(sep, "/");
   const entries = fs.readdirSync(folder, { withFileTypes: true });
-  if (entries.length === 0 && folder !== cwd) tree[relative(cwd, folder)] = { dir: true };
+  if (entries.length === 0 && folder !== cwd) tree[nameOf(folder)] = { dir: true };
   for (const entry of entries) {
     const path = join(folder, entry.name);
     if (entry.isDirectory()) treeOf(cwd, path, tree);
-    else tree[relative(cwd, path)] = entry.isSymbolicLink() ? { symlink: fs.readlinkSync(path) } : fileEntry(path);
+    else tree[nameOf(path)] = entry.isSymbolicLink() ? { symlink: fs.readlinkSync(path) } : fileEntry(path);
   }
   return tree;
 }

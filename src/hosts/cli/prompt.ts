@@ -5,7 +5,7 @@ import { type Answer, type ApprovalRequest, formatRequest } from "../../index.js
 import { write } from "./stdio.js";
 
 // Stdin holds the patch, so the answer comes from the terminal itself.
-const TERMINAL = process.platform === "win32" ? "CONIN$" : "/dev/tty";
+const TERMINAL = process.platform === "win32" ? String.raw`\\.\CONIN$` : "/dev/tty";
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 const QUESTION = "Apply? [y]es  [n]o  [a]lways for these paths  [d] full diff: ";
 const FIRST_DIFF_LINES = 40;

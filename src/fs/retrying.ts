@@ -1,31 +1,38 @@
-import type { Awaitable, FileSystem } from "../fs/port.js";
 import { errorCode, PatchError } from "../problem.js";
-import { sleep } from "./work-folder.js";
+import type { Awaitable, FileSystem } from "./port.js";
 
 const MAX_BACKOFF_MS = 320;
 /** After this many calls have waited in vain the cause is not passing, and a long rollback must not wait for each file. */
 const MAX_VAIN_WAITS = 3;
 
-/** The same storage, for one run, with retries: scanners and indexers hold a file for a moment, as EPERM or EBUSY. */
-export function retrying(fs: FileSystem): FileSystem {
+export const sleep = (milliseconds: number): Promise<void> =>
+  new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** Gives calls on `storage` retries, for one run: scanners and indexers hold a file for a moment, as EPERM or EBUSY. */
+export function retrier(storage: object) {
   let vainWaits = 0;
-  function retried<A extends unknown[], T>(call: (...args: A) => Awaitable<T>) {
-    return async (...args: A): Promise<T> => {
+  return <A extends unknown[], T>(call: (...args: A) => Awaitable<T>) =>
+    async (...args: A): Promise<T> => {
       for (let delay = 10; ; delay *= 2) {
         try {
-          return await call.apply(fs, args);
+          return await call.apply(storage, args);
         } catch (error) {
           const code = errorCode(error);
           if (code !== "EPERM" && code !== "EBUSY") throw error;
           if (vainWaits >= MAX_VAIN_WAITS || delay > MAX_BACKOFF_MS) {
             vainWaits++;
-            throw code === "EBUSY" && typeof args[0] === "string" ? inUse(args[0]) : error;
+            const path = args.find((it): it is A[number] & string => typeof it === "string");
+            throw code === "EBUSY" && path !== undefined ? Object.assign(inUse(path), { cause: error }) : error;
           }
           await sleep(delay);
         }
       }
     };
-  }
+}
+
+/** The same storage, with retries. */
+export function retrying(fs: FileSystem): FileSystem {
+  const retried = retrier(fs);
   return {
     stat: (path) => fs.stat(path),
     list: (folder) => fs.list(folder),

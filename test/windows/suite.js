@@ -1,0 +1,146 @@
+// What only Windows can show. It uses Node's own runner, since vitest's native parts are installed for one platform.
+import assert from "node:assert/strict";
+import { execSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { after, describe, test } from "node:test";
+import { applyPatch, formatOutcome, listHistory, undo } from "patchgate";
+import { checkCase, corpus } from "../support/corpus.js";
+import { add, CLI, cli, envelope, move, PROJECT, remove, treeOf, update, workspace } from "../support/workspace.js";
+
+const scratch = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "patchgate-test-")));
+Object.assign(process.env, { TEMP: scratch, XDG_STATE_HOME: join(scratch, "state") });
+after(() => fs.rmSync(scratch, { recursive: true, force: true }));
+
+const apply = (cwd, sections, options) => applyPatch(envelope(...sections), { cwd, ...options });
+const codeOf = ({ status, problems }) => problems[0]?.code ?? status;
+const lowerDrive = (path) => path[0].toLowerCase() + path.slice(1);
+const shortPath = (path) => execSync(`for %I in ("${path}") do @echo %~sI`, { encoding: "utf8" }).trim();
+
+test("the corpus, apart from cases with symlinks, modes or POSIX paths", async (t) => {
+  const cases = corpus().flatMap(([, cases]) => cases.filter((it) => !it.posix && !needsLinksOrModes(it)));
+  for (const it of cases)
+    await checkCase(it, { applyPatch, formatOutcome }).catch((error) => t.test(it.name, () => Promise.reject(error)));
+  t.diagnostic(`${cases.length} cases`);
+});
+
+const needsLinksOrModes = ({ before = {}, after = {} }) =>
+  [...Object.values(before), ...Object.values(after)].some((entry) => entry?.symlink || entry?.mode);
+
+describe("a workspace is the same", () => {
+  for (const [how, respell] of [
+    ["with its drive in lower case", lowerDrive],
+    ["in another case", (path) => path.toUpperCase()],
+    ["under its short name", shortPath],
+  ]) {
+    test(how, async () => {
+      const cwd = workspace({ a: "1\n" });
+      assert.equal(codeOf(await apply(respell(cwd), [update(join(cwd, "a"), 1, 2)], { history: true })), "applied");
+      assert.equal(codeOf(await apply(cwd, [update(respell(join(cwd, "a")), 2, 3)], { history: true })), "applied");
+      assert.equal((await listHistory({ cwd })).length, 2);
+      await undo({ cwd: respell(cwd) });
+      assert.deepEqual(treeOf(cwd), { a: "2\n" });
+    });
+  }
+});
+
+test("a short name is guarded as the long one is", async () => {
+  const cwd = workspace({ ".git/config": "a\n", ".claude/settings.json": "a\n", "migrations/1.sql": "a\n" });
+  const policy = { rules: [{ verdict: "reject", paths: ["migrations/**"] }] };
+  const statusOf = async (folder, name) => {
+    const path = `${basename(shortPath(join(cwd, folder)))}/${name}`;
+    return (await apply(cwd, [remove(path)], { policy })).status;
+  };
+  assert.equal(await statusOf(".git", "config"), "rejected");
+  assert.equal(await statusOf("migrations", "1.sql"), "rejected");
+  assert.equal(await statusOf(".claude", "settings.json"), "ask");
+});
+
+test("a name that Windows cannot use is refused, and one that is there can be deleted", async () => {
+  const names = [
+    "nul",
+    "aux.js",
+    "COM1.txt",
+    "a.",
+    "dir /a",
+    "dir\\",
+    "12:30.log",
+    "a:b",
+    "what?.md",
+    "\\\\.\\pipe\\a",
+  ];
+  const cwd = workspace();
+  for (const name of names) assert.deepEqual([name, codeOf(await apply(cwd, [add(name, "x")]))], [name, "bad-path"]);
+  fs.writeFileSync(join(cwd, "aux.js"), "x\n");
+  assert.equal(codeOf(await apply(cwd, [remove("aux.js"), add("auxiliary.js", "x")])), "applied");
+  assert.deepEqual(treeOf(cwd), { "auxiliary.js": "x\n" });
+});
+
+test("two spellings of a file are one file, and a move can change the case of a name", async () => {
+  const cwd = workspace({ "Src/Read.md": "a\nb\n" });
+  await apply(cwd, [update("Src/Read.md", "a", "A"), update("src\\READ.MD", "b", "B")]);
+  assert.equal(codeOf(await apply(cwd, [move("Src/Read.md", "src/Read.md")])), "bad-path");
+  await apply(cwd, [move("Src/Read.md", "Src/READ.md")]);
+  assert.deepEqual(treeOf(cwd), { "Src/READ.md": "A\nB\n" });
+});
+
+test("a file that a reader has open is edited", async () => {
+  const cwd = workspace({ a: "a\n", b: "b\n" });
+  const reader = fs.openSync(join(cwd, "a"), "r");
+  assert.equal(codeOf(await apply(cwd, [update("b", "b", "B"), update("a", "a", "A")])), "applied");
+  assert.equal(fs.readFileSync(reader, "utf8"), "A\n");
+  fs.closeSync(reader);
+  assert.deepEqual(treeOf(cwd), { a: "A\n", b: "B\n" });
+});
+
+test("a file that a program keeps to itself is named as in use", async () => {
+  const cwd = workspace({ a: "a\n", b: "b\n" });
+  const UV_FS_O_EXLOCK = 0x10000000;
+  const holder = fs.openSync(join(cwd, "b"), UV_FS_O_EXLOCK);
+  const { problems } = await apply(cwd, [update("a", "a", "A"), update("b", "b", "B")]);
+  fs.closeSync(holder);
+  assert.match(problems[0].message, /\bb is in use/);
+  assert.deepEqual(treeOf(cwd), { a: "a\n", b: "b\n" });
+});
+
+test("a patch that is killed is rolled back, with the read-only file that it deleted", () => {
+  const tree = { a: "a\n", gone: { text: "gone\n", mode: "444" }, z: "z\n" };
+  const cwd = workspace(tree);
+  const script = `
+    import { applyPatch } from "patchgate";
+    const onProgress = ({ stage, done }) => stage === "write" && done === 1 && process.kill(process.pid, "SIGKILL");
+    await applyPatch(process.env.PATCH, { cwd: process.argv[1], onProgress });`;
+  const env = { ...process.env, PATCH: envelope(update("a", "a", "A"), remove("gone"), update("z", "z", "Z")) };
+  spawnSync(process.execPath, ["--input-type=module", "-e", script, cwd], { cwd: PROJECT, env });
+  assert.equal(fs.readFileSync(join(cwd, "a"), "utf8"), "A\n");
+  assert.equal(cli(cwd, ["recover"]).status, 0);
+  assert.deepEqual(treeOf(cwd), tree);
+});
+
+test("commands that race all land", async () => {
+  const lines = ["a", "b", "c", "d"];
+  const cwd = workspace({ f: `${lines.join("\n")}\n` });
+  const exits = lines.map((line) => {
+    const child = spawn(process.execPath, [CLI], { cwd });
+    child.stdin.end(envelope(update("f", line, line.toUpperCase())));
+    return once(child, "exit");
+  });
+  assert.deepEqual(
+    (await Promise.all(exits)).map(([code]) => code),
+    [0, 0, 0, 0],
+  );
+  assert.deepEqual(treeOf(cwd), { f: "A\nB\nC\nD\n" });
+});
+
+test("the MCP server starts without a console title", async () => {
+  const server = spawn(process.execPath, [CLI, "mcp"], { cwd: workspace(), windowsHide: true });
+  const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "1" } };
+  server.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params })}\n`);
+  const exit = once(server, "exit");
+  const [answer] = await Promise.race([once(server.stdout, "data"), exit]);
+  server.kill();
+  await exit;
+  assert.match(String(answer), /"serverInfo"/);
+});
