@@ -8,6 +8,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^patchgate$/, replacement: source("index") },
+      { find: "#programs", replacement: source("check/programs/index") },
       { find: "patchgate/checkers", replacement: source("check/index") },
       { find: "patchgate/testing", replacement: source("testing/index") },
       { find: /^patchgate\/(\w+)$/, replacement: source("hosts/$1") },

@@ -15,7 +15,9 @@ fs.rmSync("dist", { recursive: true, force: true });
 node(["node_modules/typescript/bin/tsc"]);
 for (const bundled of ["cli", "hook", "install", "mcp"]) fs.rmSync(`dist/lib/hosts/${bundled}`, { recursive: true });
 fs.writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
-fs.writeFileSync("dist/lib/package.json", '{ "type": "module" }\n');
+// Node looks for these in the nearest package.json, and Deno in the package's own.
+const imports = { "#programs": { workerd: "./check/programs/unavailable.js", default: "./check/programs/index.js" } };
+fs.writeFileSync("dist/lib/package.json", `${JSON.stringify({ type: "module", imports })}\n`);
 
 const valibot = "dist/lib/valibot.js";
 buildSync({ entryPoints: [valibot], outfile: valibot, allowOverwrite: true, bundle: true, format: "esm" });
@@ -28,6 +30,7 @@ const { metafile } = buildSync({
   // Rarely needed, so they are required when used instead of read at every start.
   external: ["iconv-lite", "vscode-jsonrpc", "cross-spawn", "*/mcp-sdk.js", ...PARSERS],
   alias: { "ohm-js": "./scripts/ohm-on-demand.js" },
+  conditions: ["patchgate-source", "module"],
   mainFields: ["module", "main"],
   supported: { "dynamic-import": false },
   minify: true,

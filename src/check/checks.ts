@@ -53,7 +53,7 @@ function requireCheckers(checkers: readonly Checker[]): readonly Checker[] {
 }
 
 async function described(spec: CheckerSpec, pool: CheckerPool): Promise<Checker> {
-  const { commandChecker, languageServer } = await import("./index.js");
+  const { commandChecker, languageServer } = await import("#programs");
   const key = JSON.stringify(spec);
   const checker = pool.described.get(key) ?? (spec.type === "server" ? languageServer(spec) : commandChecker(spec));
   pool.described.set(key, checker);

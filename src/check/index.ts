@@ -1,3 +1,4 @@
+export { type CommandOptions, commandChecker, type LanguageServerOptions, languageServer } from "#programs";
 export type { CheckerReport, CheckStatus, Diagnostics, FileErrors, ReportedError } from "../report/diagnostics.js";
 export type {
   CheckedFile,
@@ -9,6 +10,4 @@ export type {
   RunningChecker,
   Unchecked,
 } from "./port.js";
-export { type CommandOptions, commandChecker } from "./programs/command.js";
-export { type LanguageServerOptions, languageServer } from "./programs/language-server.js";
 export * from "./syntax/languages.js";
