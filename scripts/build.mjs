@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 import { bundleParsers, PARSERS } from "./bundle-parsers.mjs";
+import { writeThirdParty } from "./third-party.mjs";
 import "./generate.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -18,9 +19,6 @@ fs.writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 // Node looks for these in the nearest package.json, and Deno in the package's own.
 const imports = { "#programs": { workerd: "./check/programs/unavailable.js", default: "./check/programs/index.js" } };
 fs.writeFileSync("dist/lib/package.json", `${JSON.stringify({ type: "module", imports })}\n`);
-
-const valibot = "dist/lib/valibot.js";
-buildSync({ entryPoints: [valibot], outfile: valibot, allowOverwrite: true, bundle: true, format: "esm" });
 
 const common = { bundle: true, platform: "node", format: "cjs", target: "node20", logLevel: "warning" };
 const { metafile } = buildSync({
@@ -44,7 +42,7 @@ const mcpSdk = buildSync({
   ...common,
   entryPoints: ["src/hosts/mcp/mcp-sdk.ts"],
   outfile: "dist/mcp-sdk.js",
-  alias: { "node:process": "./scripts/global-process.js" },
+  alias: { "@modelcontextprotocol/server/_shims": "./scripts/mcp-shims.js" },
   minify: true,
   keepNames: true,
   metafile: true,
@@ -59,29 +57,8 @@ for (const [name, command] of [
   fs.chmodSync(`dist/${name}.js`, 0o755);
 }
 
-const mcpInputs = Object.keys(mcpSdk.metafile.inputs);
-writeLicences([
-  ...Object.keys(metafile.inputs),
-  ...bundleParsers(common),
-  ...mcpInputs,
-  ...mcpInputs.flatMap(packagesInlinedIn),
-]);
+writeThirdParty([...Object.keys(metafile.inputs), ...Object.keys(mcpSdk.metafile.inputs), ...bundleParsers(common)]);
 writeCodeCache();
-
-/** The MCP SDK's files hold copies of other packages, each under a comment that names it. */
-function packagesInlinedIn(input) {
-  const regions = fs.readFileSync(input, "utf8").matchAll(/^\/\/#region .*\/(node_modules\/.*)/gm);
-  return [...regions].map(([, path]) => path);
-}
-
-function writeLicences(inputs) {
-  const packages = new Set(inputs.flatMap((input) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []));
-  const notices = [...packages].sort().map((folder) => {
-    const licence = fs.readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
-    return `${folder.replace(/.*node_modules\//, "")}\n\n${fs.readFileSync(join(folder, licence), "utf8")}`;
-  });
-  fs.writeFileSync("dist/THIRD-PARTY.txt", notices.join("\n\n----\n\n"));
-}
 
 /** The cache holds the functions that have run, so it is taken after applying a typical patch. */
 function writeCodeCache() {

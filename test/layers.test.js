@@ -5,7 +5,7 @@ import { PROJECT } from "./support/workspace.js";
 
 /** Each folder or file of src/ may import values only from those before it. */
 const LAYERS = [
-  ...["problem", "limits", "version", "valibot", "text", "fs", "patch", "place", "convert", "plan", "policy", "commit"],
+  ...["problem", "limits", "version", "text", "fs", "patch", "place", "convert", "plan", "policy", "commit"],
   ...["report", "history", "check", "workspace", "session", "index", "hosts", "testing"],
 ];
 const layerOf = (path) => LAYERS.indexOf(path.split(/[\\/.]/)[0]);
@@ -32,11 +32,10 @@ test("imports of values point only to earlier layers", () => {
 
 test("hosts import only the public API, each other, and packages", () => {
   const isHost = (path) => path.startsWith(`hosts${sep}`);
-  // valibot.js only passes on the package of that name.
   const internal = sources.filter(isHost).flatMap((path) =>
     [...fs.readFileSync(join(PROJECT, "src", path), "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g)]
       .map(([, specifier]) => join(dirname(path), specifier))
-      .filter((imported) => !isHost(imported) && !["index.js", "valibot.js"].includes(imported))
+      .filter((imported) => !isHost(imported) && imported !== "index.js")
       .map((imported) => `${path} imports ${imported}`),
   );
   expect(internal).toEqual([]);

@@ -41,6 +41,14 @@ test.each(Object.entries(manifest.bin))("%s applies a patch under a policy", (na
   expect(node([join(installed, file)], envelope(add(name, "x")))).toContain(`A ${name}`);
 });
 
+test("what is bundled is listed, at the version in the lockfile", () => {
+  const { packages } = JSON.parse(fs.readFileSync(join(PROJECT, "package-lock.json"), "utf8"));
+  const notices = fs.readFileSync(join(installed, "dist/THIRD-PARTY.txt"), "utf8").split("\n\n----\n\n");
+  const listed = Object.fromEntries(notices.map((notice) => notice.split("\n")[0].split(" ")));
+  expect(Object.keys(listed)).toEqual(expect.arrayContaining(["ajv", "commander", "ohm-js"]));
+  for (const [name, version] of Object.entries(listed)) expect(packages[`node_modules/${name}`].version).toBe(version);
+});
+
 test("its types check without any dev dependency but Node's own", () => {
   const entries = Object.keys(manifest.exports).filter((name) => !name.endsWith(".json"));
   fs.writeFileSync(

@@ -1,7 +1,7 @@
+import * as v from "valibot";
 import { type Limits, pastLimit } from "../limits.js";
 import { PatchError, type Problem } from "../problem.js";
 import { clip } from "../text/words.js";
-import * as v from "../valibot.js";
 import type { Edit } from "./edit.js";
 
 const text = v.pipe(

@@ -1,5 +1,5 @@
+import * as v from "valibot";
 import { PatchError } from "../problem.js";
-import * as v from "../valibot.js";
 import type { Patch } from "./patch.js";
 
 const text = v.pipe(

@@ -1,6 +1,6 @@
+import * as v from "valibot";
 import { forEachLimit } from "../limits.js";
 import { PatchError } from "../problem.js";
-import * as v from "../valibot.js";
 import { APPROVAL_MODES, DECISIONS, LEVELS, PERMISSIONS, type Policy } from "./policy.js";
 
 const key = <Schema extends v.GenericSchema>(schema: Schema, description: string) =>

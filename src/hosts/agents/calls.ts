@@ -1,5 +1,6 @@
 // Turns what a model sent into a patch. Nothing else is ever taken from it.
 
+import * as v from "valibot";
 import {
   type Operation,
   type Outcome,
@@ -9,7 +10,6 @@ import {
   parseSection,
   type Result,
 } from "../../index.js";
-import * as v from "../../valibot.js";
 
 // Strict, because ignoring a key such as "dryRun" would write what the model did not mean to.
 const ARGUMENTS = v.strictObject({ patch: v.string() });
