@@ -301,5 +301,5 @@ test("the SDK is in a file of its own, with its licences", () => {
   expect(read("mcp-sdk.js")).toContain("notifications/initialized");
   expect(read("bundle.js")).not.toContain("notifications/initialized");
   for (const name of ["@modelcontextprotocol/server", "@modelcontextprotocol/core", "zod", "ajv"])
-    expect(read("THIRD-PARTY.txt").split("\n")).toContain(name);
+    expect(read("THIRD-PARTY.txt")).toMatch(new RegExp(`^${name} \\d`, "m"));
 });
