@@ -2,7 +2,16 @@
 import type { Lines } from "../../text/lines.js";
 import { clip } from "../../text/words.js";
 import type { Candidate } from "../rules/situation.js";
-import { MAX_COMPARED, MAX_WRAPPED, squeeze } from "../search/spelling.js";
+import {
+  ALIKE,
+  isSubstantial,
+  likeness,
+  MAX_COMPARED,
+  MAX_WRAPPED,
+  squeeze,
+  wordsAt,
+  wordsOf,
+} from "../search/spelling.js";
 import { isBlank, isMatched, type Row, type Target } from "../target.js";
 import { causeOf } from "./causes.js";
 import { contrast, quote } from "./quote.js";
@@ -15,11 +24,9 @@ export function nearMiss(
   nearest: Candidate | undefined,
 ): { evidence: string[]; help: string } {
   const rows = nearest?.rows;
-  if (!rows) {
-    const at = Math.max(
-      0,
-      target.old.findIndex((line) => !isBlank(line)),
-    );
+  if (!rows || !(rows.some((row) => resembles(file, row)) || !rows.some(({ text }) => isSubstantial(text)))) {
+    const telling = target.old.findIndex((line) => !isBlank(line));
+    const at = Math.max(0, telling);
     const help = file.bytes.includes(0) ? NUL_HELP : "reread the file and copy its lines exactly";
     return {
       evidence: [`not in the file | ${clip(target.old[at]?.text ?? "")}`],
@@ -28,13 +35,8 @@ export function nearMiss(
   }
   const { flaw, start, end } = nearest;
   const isSkipping = (at: number) => (rows[at - 1]?.end ?? Number.POSITIVE_INFINITY) < (rows[at] as Row).line;
-  const at =
-    flaw && "at" in flaw
-      ? flaw.at
-      : Math.max(
-          0,
-          rows.findIndex((row, at) => !isMatched(row) || isSkipping(at)),
-        );
+  const firstOff = rows.findIndex((row, at) => !isMatched(row) || isSkipping(at));
+  const at = flaw && "at" in flaw ? flaw.at : Math.max(0, firstOff);
   const row = rows[at] as Row;
   const line = isMatched(row) && isSkipping(at) ? (rows[at - 1] as Row).end : row.line;
   const evidence = contrast(
@@ -42,8 +44,9 @@ export function nearMiss(
     line < file.count ? [`file line ${line + 1} has`, file.text(line)] : ["the file has", undefined],
   );
   const matched = rows.filter(isMatched).length;
+  const skipped = line < row.line ? `, but the chunk leaves out lines ${line + 1}-${row.line}` : "";
   if (matched > 0)
-    evidence.push(`nearest place: lines ${start + 1}-${end}, where ${matched} of ${rows.length} lines match`);
+    evidence.push(`nearest place: lines ${start + 1}-${end}, where ${matched} of ${rows.length} lines match${skipped}`);
   const help = withCause(
     file,
     target,
@@ -56,6 +59,14 @@ export function nearMiss(
   if (!isPlain) evidence.push(...quote(file, Math.max(start - 1, line - 3), Math.max(end + 1, line + 5)));
   return { evidence, help };
 }
+
+/** Brackets and blank lines match anywhere, so a place is worth showing only for a line with words. */
+const resembles = (file: Lines, row: Row): boolean =>
+  isSubstantial(row.text) &&
+  (isMatched(row) ||
+    (row.fit === "differs" &&
+      (likeness(wordsOf(row.text), wordsAt(file, row.line)) >= ALIKE / 2 ||
+        file.text(row.line).includes(row.text.trim()))));
 
 function withCause(file: Lines, { old }: Target, at: number, line: number, help: string): string {
   const short = (text = "") => text.slice(0, MAX_COMPARED).trim();

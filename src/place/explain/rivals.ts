@@ -6,7 +6,7 @@ import { contenders } from "../rules/contest.js";
 import { insertionPlaces } from "../rules/insertion.js";
 import type { Candidate, Situation } from "../rules/situation.js";
 import { Anchors } from "../search/anchors.js";
-import { depthOf, previousFilled } from "../search/blocks.js";
+import { closes, depthOf, previousFilled } from "../search/blocks.js";
 import { isSubstantial } from "../search/spelling.js";
 import type { Target } from "../target.js";
 
@@ -47,11 +47,11 @@ function landmarksOf({ file, blocks }: Situation, start: number): number[] {
   const above = previousFilled(file, start);
   let depth =
     start < file.count && !file.isBlank(start)
-      ? depthOf(file, start) + Number(blocks.closes(start))
+      ? depthOf(file, start) + Number(closes(file, start))
       : Number.POSITIVE_INFINITY;
   for (let line = above; line >= Math.max(0, start - MAX_LINES_ABOVE); line = previousFilled(file, line)) {
     if (depthOf(file, line) >= depth && !blocks.isHeading(line)) continue;
-    if (!blocks.closes(line) && file.text(line).trim() !== "{") depth = depthOf(file, line);
+    if (!closes(file, line) && file.text(line).trim() !== "{") depth = depthOf(file, line);
     lines.push(line);
   }
   return [...lines.slice(0, MAX_LANDMARKS), above].filter((line) => line >= 0 && isQuotable(file, line));

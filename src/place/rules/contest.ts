@@ -1,12 +1,12 @@
 // One question for every chunk: is one place clearly the best?
-import { firstAtLeast } from "../../text/lines.js";
+import { firstAtLeast, type Lines } from "../../text/lines.js";
 import { loosePass, nearRows, rowsFrom, sample, wantedOf } from "../search/candidates.js";
 import type { Pass } from "../search/search.js";
 import { isSubstantial } from "../search/spelling.js";
-import { isMatched, type Match, type Target, wholeMatch } from "../target.js";
+import { isMatched, type Match, type Row, type Target, wholeMatch } from "../target.js";
 import { DOUBT, MARGIN } from "./doubt.js";
 import { namedLines } from "./header.js";
-import { alignedMatch, withListDashes } from "./pinned.js";
+import { alignedMatch, skipsText, withListDashes } from "./pinned.js";
 import type { Candidate, Situation } from "./situation.js";
 import { weighText } from "./text.js";
 import { weigh } from "./weigh.js";
@@ -29,9 +29,10 @@ export function contenders(situation: Situation, target: Target): Candidate[] {
   const matches = looseMatches(situation, target, pass, starts, marks());
   // Where the new lines stand, the chunk may have been applied already. That is weighed like any other place.
   const results = resultMatches(situation, target, pass, marks()).filter(
-    (result) => !matches.some((match) => overlap(match, result) && stillStands(target, match, result)),
+    (result) => !matches.some((match) => stillStands(situation.file, target, match, result)),
   );
-  return closest([...matches.filter((match) => !results.some((result) => overlap(match, result))), ...results]);
+  const isSpent = (match: Match) => results.some((result) => (match.flaw ? overlap : coincide)(match, result));
+  return closest([...matches.filter((match) => !isSpent(match)), ...results]);
 }
 
 export function closest(candidates: Candidate[]): Candidate[] {
@@ -82,23 +83,25 @@ function looseMatches(
 }
 
 function resultMatches(situation: Situation, target: Target, pass: Pass, marks: readonly number[]): Candidate[] {
-  const { search, file, claims } = situation;
+  const { search, file } = situation;
   const wanted = wantedOf(pass, target, "new");
-  return (target.changes.length > 0 ? sample(pass.starts(target, "new"), () => marks) : []).flatMap((start) => {
+  return (target.changes.length > 0 ? sample(pass.starts(target, "new"), () => marks) : []).map((start) => {
     const rows = rowsFrom(search, wanted, start);
     const match: Match = { start, end: start + rows.length, edits: [], rows, isResult: true };
     const text = weighText(file, wanted, rows, false);
-    // Lines that an earlier chunk changes are no result of this one.
-    return claims.rivalOf(target, match)
-      ? []
-      : weigh(situation, target, match, { ...text, doubt: text.doubt + DOUBT.result });
+    return weigh(situation, target, match, { ...text, doubt: text.doubt + DOUBT.result });
   });
 }
 
 const overlap = (a: Match, b: Match): boolean => a.start < b.end && b.start < a.end;
+const holds = (outer: Match, inner: Match): boolean => outer.start <= inner.start && inner.end <= outer.end;
+const coincide = (a: Match, b: Match): boolean => holds(a, b) || holds(b, a);
 
 /** Whether the old lines stand at the same place as the new ones: all of them, or some that the chunk removes. */
-function stillStands({ old }: Target, { rows = [], tolerance }: Candidate, result: Match): boolean {
+function stillStands(file: Lines, { old }: Target, match: Candidate, result: Match): boolean {
+  const { rows = [], tolerance } = match;
+  const leaps = (row: Row, above?: Row) => above && isMatched(above) && isMatched(row) && skipsText(file, above, row);
+  if (!coincide(match, result) || rows.some((row, at) => leaps(row, rows[at - 1]))) return false;
   const isBeside = (line: number) => line < result.start || line >= result.end;
   return (
     tolerance !== "stale-context" ||

@@ -4,13 +4,9 @@
  */
 export const DOUBT = {
   // The text of the chunk. The loosest spelling counts once, and each stale line by itself.
-  exact: 0,
-  "trailing-space": 2,
   indentation: 10,
-  typography: 8,
-  wrapping: 8,
-  escapes: 8,
-  garbled: 8,
+  /** Punctuation, inner spaces, wrapping, escapes or garbled text. Trailing space weighs nothing. */
+  spelling: 8,
   blankLine: 4,
   /** Each skipped line weighs 1 more. */
   skippedLines: 5,
@@ -36,8 +32,6 @@ export const DOUBT = {
   noBlankAfter: 2,
   sharesContext: 2,
   outOfOrder: 8,
-  /** Order, in a patch that does not keep to it. */
-  brokenOrder: 2,
   taken: 16,
   lostPointer: 10,
 } as const;

@@ -1,5 +1,5 @@
 // Where the chunk before leads: into the block that it opens, to the end of the one that it stops in, or just on.
-import { depthOf, nextFilled, previousFilled } from "../search/blocks.js";
+import { closes, depthOf, nextFilled, previousFilled } from "../search/blocks.js";
 import type { Match, Target } from "../target.js";
 import { DOUBT } from "./doubt.js";
 import { zoneOf } from "./header.js";
@@ -19,7 +19,7 @@ export function leadDoubt(situation: Situation, previous: Previous, target: Targ
   if (mayAppend && !isPointer) return DOUBT.apart;
   if (!mayAppend && followsClosing(situation, previous.match, match)) {
     // A bracket alone can be told from its twins by nothing else, so its author counts on this.
-    return blocks.closes(nextFilled(file, match.start - 1)) ? DOUBT.closesBlock : 0;
+    return closes(file, nextFilled(file, match.start - 1)) ? DOUBT.closesBlock : 0;
   }
 
   const opener = previous.match.anchor ?? openerOf(situation, previous.match);
@@ -36,7 +36,7 @@ export function leadDoubt(situation: Situation, previous: Previous, target: Targ
 function openerOf({ file, blocks }: Situation, { start, end, edits }: Match): number | undefined {
   const last = edits.at(-1);
   for (let line = start; line < (last ? last.line + last.removed : end); line++) {
-    if (file.isBlank(line) || blocks.closes(line)) continue;
+    if (file.isBlank(line) || closes(file, line)) continue;
     if (blocks.opens(line) && blocks.end(line) >= end) return line;
   }
   return undefined;
@@ -46,10 +46,10 @@ function openerOf({ file, blocks }: Situation, { start, end, edits }: Match): nu
 function followsClosing({ file, blocks }: Situation, before: Match, { start, end, edits }: Match): boolean {
   const at = edits[0]?.line ?? start;
   const [closer, next] = [previousFilled(file, at), nextFilled(file, at - 1)];
-  if (closer < Math.max(start, before.end) || !blocks.closes(closer) || (next < end && !blocks.closes(next)))
-    return false;
+  if (start < before.end || closer < start) return false;
+  if (!closes(file, closer) || (next < end && !closes(file, next))) return false;
   const depth = depthOf(file, closer);
-  const isWithin = (line: number) => depthOf(file, line) > depth || (blocks.closes(line) && blocks.nests(line));
+  const isWithin = (line: number) => depthOf(file, line) > depth || (closes(file, line) && blocks.nests(line));
   let line = previousFilled(file, closer);
   while (line >= before.end && isWithin(line)) line = previousFilled(file, line);
   return line < before.end;

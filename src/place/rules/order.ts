@@ -32,7 +32,7 @@ export function roomsOf(targets: readonly Target[], startsOf: (target: Target) =
     // A single break may be no break at all, but a misremembered chunk that happens to fit further up.
     const mayBeSlip = breaks.size === 1 && startsOf(target).length < 2;
     const holds = breaks.size === 0 || isFlanked || mayBeSlip;
-    return { latest: latest[index] as number, disorder: holds ? DOUBT.outOfOrder : DOUBT.brokenOrder };
+    return { latest: latest[index] as number, disorder: holds ? DOUBT.outOfOrder : 0 };
   });
 }
 

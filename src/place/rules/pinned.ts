@@ -1,7 +1,7 @@
 // Where each change goes once a chunk is aligned, and whether its neighbours pin it there.
 import type { ChunkLine } from "../../patch/patch.js";
 import type { Lines } from "../../text/lines.js";
-import { depthOf, nextFilled, previousFilled } from "../search/blocks.js";
+import { closes, depthOf, nextFilled, previousFilled } from "../search/blocks.js";
 import { ALIKE, likeness, wordsAt, wordsOf } from "../search/spelling.js";
 import { type Change, type Edit, type Flaw, isBlank, isMatched, type Match, type Row, type Target } from "../target.js";
 
@@ -60,15 +60,21 @@ function pinRemoval(file: Lines, rows: readonly Row[], change: Change, removed: 
   const { from, to, added } = change;
   const differing = removed.find((row) => !isMatched(row));
   if (differing) return { kind: "differs", at: rows.indexOf(differing) };
-  for (let at = Math.max(1, from); at <= Math.min(to, rows.length - 1); at++) {
+  const [line, end] = [(removed[0] as Row).line, (removed.at(-1) as Row).end];
+  // Unseen lines beside the removed ones may belong with them, unless a blank line or the end of a block lies between.
+  const startsApart = line === 0 || file.isBlank(line - 1);
+  const next = nextFilled(file, end - 1);
+  const endsApart =
+    next < file.count && (next > end || closes(file, end - 1)) && depthOf(file, next) <= depthOf(file, line);
+  const [first, last] = [startsApart ? from + 1 : from, Math.min(endsApart ? to - 1 : to, rows.length - 1)];
+  for (let at = Math.max(1, first); at <= last; at++) {
     const [above, below] = [rows[at - 1] as Row, rows[at] as Row];
     const isStale = (row: Row) => !isMatched(row) && !isBlank(row);
     if (!isStale(above) && !isStale(below) && skipsText(file, above, below)) return { kind: "skips", at };
   }
-  const [line, end] = [(removed[0] as Row).line, (removed.at(-1) as Row).end];
   // A line that the file lacks, just where additions go, may be one that lost its "+".
   const below = rows[to];
-  if (below && !isMatched(below) && !isBlank(below) && !passesFor(file, below, nextFilled(file, end - 1), ALIKE))
+  if (below && !isMatched(below) && !isBlank(below) && !passesFor(file, below, next, ALIKE))
     return { kind: "differs", at: to };
   return { change, line, removed: end - line, added };
 }

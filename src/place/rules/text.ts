@@ -52,11 +52,16 @@ export function weighText(file: Lines, wanted: Wanted, rows: readonly Row[], str
   const spelling = SPELLINGS[loosest] ?? "exact";
   return {
     tolerance: isWhole ? spelling : "stale-context",
-    doubt: DOUBT[spelling] + stale + doubt,
+    doubt: doubtAbout(spelling) + stale + doubt,
     stale,
     support,
     flaw,
   };
+}
+
+function doubtAbout(spelling: (typeof SPELLINGS)[number]): number {
+  if (spelling === "exact" || spelling === "trailing-space") return 0;
+  return spelling === "indentation" ? DOUBT.indentation : DOUBT.spelling;
 }
 
 const copiesOf = ({ pass, ids }: Wanted, at: number): number => pass.linesWithId(ids[at] as number).length;

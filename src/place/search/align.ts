@@ -114,8 +114,14 @@ export function align(file: Lines, wanted: Wanted, seed: Seed): Row[] {
   }
   rows.reverse();
   for (const [at, row] of rows.entries()) {
-    if (row.fit === "differs")
-      rows[at] = unwrapped(file, row, rows[at - 1]?.end ?? 0, rows[at + 1]?.line ?? file.count) ?? row;
+    const next = rows[at - 1]?.end ?? row.line;
+    if (row.fit === "differs") {
+      rows[at] = unwrapped(file, row, at > 0 ? next : 0, rows[at + 1]?.line ?? file.count) ?? row;
+    } else if (row.fit !== "absent" && next < row.line && !isSubstantial(row.text)) {
+      // A bracket or a blank line that fits on either side of a gap belongs to the lines above it.
+      const moved = rowOf(file, wanted, at, next);
+      if (moved.fit === row.fit) rows[at] = moved;
+    }
   }
   return rows;
 }

@@ -1,7 +1,9 @@
 // The structure that placement sees. It comes from indentation, brackets and headings, so it is the same for every language.
 import type { Lines } from "../../text/lines.js";
 
-const CLOSER = /^\s*(?:[)\]}]|<\/|\/>|(?:end\w*|fi|done|esac)\b)/i;
+/** `done` and `endif` close a block. `done()`, `end = 3` and `endpoint` do not. */
+const CLOSER =
+  /^\s*(?:[)\]}]|<\/|\/>|(?:end|fi|done|esac)\b(?!\s*[(=:[])|end(?:if|for|foreach|while|switch|case|def|function|macro|module)\b)/i;
 /** An INI or TOML section, or a Markdown heading. A single "#" is more often a comment. */
 const HEADING = /^(?:\[(?=.*\]\s*$)|#{2,}(?= ))/;
 /** The delimiters of strings that span lines. What lies between them may stand at any depth. */
@@ -12,6 +14,11 @@ const STATEMENT = /^\s*(?:@|(?:if|else|elif|for|while|with|try|except|catch|fina
 const MAX_REACH_SCAN = 1000;
 /** Enough of a line to see what kind it is. */
 const MAX_READ = 500;
+
+const headOf = (file: Lines, line: number): string =>
+  file.bytes.toString("latin1", file.start(line), Math.min(file.end(line), file.start(line) + MAX_READ));
+
+export const closes = (file: Lines, line: number): boolean => CLOSER.test(headOf(file, line));
 
 export const depthOf = (file: Lines, line: number): number => file.textStart(line) - file.start(line);
 
@@ -42,15 +49,11 @@ export class Blocks {
   nests(line: number): boolean {
     const { file } = this;
     const next = nextFilled(file, line);
-    return next < file.count && (depthOf(file, next) > depthOf(file, line) || this.text(next).trim() === "{");
+    return next < file.count && (depthOf(file, next) > depthOf(file, line) || headOf(this.file, next).trim() === "{");
   }
 
   isHeading(line: number): boolean {
-    return HEADING.test(this.text(line));
-  }
-
-  closes(line: number): boolean {
-    return CLOSER.test(this.text(line));
+    return HEADING.test(headOf(this.file, line));
   }
 
   /** The line after the block that this line opens. A line that opens nothing is a block by itself. */
@@ -67,7 +70,7 @@ export class Blocks {
 
   private findEnd(opener: number): number {
     const { file } = this;
-    const heading = HEADING.exec(this.text(opener))?.[0];
+    const heading = HEADING.exec(headOf(file, opener))?.[0];
     if (!heading && !this.nests(opener)) return opener + 1;
     const depth = depthOf(file, opener);
     let braced = false;
@@ -76,9 +79,9 @@ export class Blocks {
     for (let line = opener, last = opener; ; last = line) {
       line = nextFilled(file, line);
       if (line >= file.count) return heading ? file.count : last + 1;
-      if (depthOf(file, last) <= depth) braced ||= this.text(last).trimEnd().endsWith("{");
+      if (depthOf(file, last) <= depth) braced ||= headOf(file, last).trimEnd().endsWith("{");
       if (depthOf(file, line) > depth) continue;
-      const text = this.text(line);
+      const text = headOf(file, line);
       if (heading && !heading.startsWith(HEADING.exec(text)?.[0] ?? " ")) continue;
       const quotes = file.bytes.toString("latin1", file.start(counted), file.start(line)).match(LONG_QUOTE);
       [counted, quoted] = [line, quoted !== ((quotes?.length ?? 0) % 2 === 1)];
@@ -96,7 +99,7 @@ export class Blocks {
     const { file } = this;
     const end = this.end(opener);
     if (this.isHeading(opener)) return end;
-    const [depth, text] = [depthOf(file, opener), this.text(opener)];
+    const [depth, text] = [depthOf(file, opener), headOf(file, opener)];
     for (
       let line = nextFilled(file, end - 1);
       line < Math.min(file.count, end + MAX_REACH_SCAN);
@@ -104,15 +107,10 @@ export class Blocks {
     ) {
       if (depthOf(file, line) > depth) continue;
       if (this.isHeading(line)) return line;
-      if (!this.nests(line) || this.closes(line)) continue;
-      if (depthOf(file, line) < depth || areAlike(text, this.text(line))) return line;
+      if (!this.nests(line) || closes(file, line)) continue;
+      if (depthOf(file, line) < depth || areAlike(text, headOf(file, line))) return line;
     }
     return file.count;
-  }
-
-  private text(line: number): string {
-    const { file } = this;
-    return file.bytes.toString("latin1", file.start(line), Math.min(file.end(line), file.start(line) + MAX_READ));
   }
 }
 

@@ -19,10 +19,11 @@ export function sample(starts: readonly number[], marks: () => readonly number[]
   return [...new Set(around)].sort((a, b) => a - b);
 }
 
-/** The strictest loose reading of the file that holds all of the chunk's old lines, else the loosest that can help. */
+/** The strictest loose reading of the file that gives the chunk a further match, else the loosest that can help. */
 export function loosePass(search: Search, target: Target): Pass {
+  const exact = search.at("exact").starts(target).length;
   for (const level of ["trimmed", "folded"] as const) {
-    if (search.at(level).starts(target).length > 0) return search.at(level);
+    if (search.at(level).starts(target).length > exact) return search.at(level);
   }
   // A console that knows only ASCII prints "?" for the rest.
   const garbled = target.old.some(({ text }) => GARBLE.test(text) || text.includes("?")) && !search.isAscii;
