@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import type { Storage } from "../fs/port.js";
-import { PrivateFolder, type Records, stateFolder } from "../fs/state-folder.js";
+import { type Records, stateFolder } from "../fs/state-folder.js";
 import { sha256 } from "../text/hash.js";
+import { FolderWithSpare } from "./spare-folder.js";
 
 export function recordsInMemory(): Records {
   const records = new Map<string, Buffer>();
@@ -20,8 +21,9 @@ const inMemory = new WeakMap<Storage, Record<"history" | "pending", Records>>();
  * Those of the disk and of named storages are in the user's state folder. Others last as long as the object does.
  */
 export function recordsFor(storage: Storage, kind: "history" | "pending"): Records {
-  if (storage.onDisk) return new PrivateFolder(join(stateFolder(), kind));
-  if (storage.name) return new PrivateFolder(join(stateFolder(), "storages", sha256(storage.name).slice(0, 20), kind));
+  if (storage.onDisk) return new FolderWithSpare(join(stateFolder(), kind));
+  if (storage.name)
+    return new FolderWithSpare(join(stateFolder(), "storages", sha256(storage.name).slice(0, 20), kind));
   const records = inMemory.get(storage) ?? { history: recordsInMemory(), pending: recordsInMemory() };
   inMemory.set(storage, records);
   return records[kind];
