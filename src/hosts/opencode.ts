@@ -2,8 +2,9 @@
 import { randomUUID } from "node:crypto";
 import type { Answer, FileReport, PatchInput, Proposal } from "../index.js";
 import { questionText } from "./agents/asks.js";
-import { FIELDS, REPLACE_DESCRIPTION, WRITE_DESCRIPTION, writeEdits } from "./agents/edit-tool.js";
+import { FIELDS, REPLACE_DESCRIPTION, replaceEdit, WRITE_DESCRIPTION, writeEdits } from "./agents/edit-tool.js";
 import { PluginEditor } from "./agents/plugin.js";
+import { APPROVAL_COMMAND, ONLY_THE_PERSON_APPROVES, runsCommand } from "./agents/shell-guard.js";
 import { argumentSchema, INSTRUCTIONS } from "./agents/tool-text.js";
 
 interface ToolContext {
@@ -50,6 +51,8 @@ export function patchgatePlugin({ directory, worktree }: { readonly directory: s
       return undefined;
     }
 
+    // `opencode run` answers every question itself: no, or with --auto yes.
+    if (process.argv.includes("run")) return undefined;
     const token = randomUUID();
     const metadata = {
       filepath: questionText(request, 0).split("\n")[0],
@@ -66,8 +69,7 @@ export function patchgatePlugin({ directory, worktree }: { readonly directory: s
       return shown.has(token) ? true : undefined;
     } catch (error) {
       if (!shown.has(token)) throw error;
-      // `opencode run` rejects every question itself.
-      return process.argv.includes("run") ? undefined : false;
+      return false;
     } finally {
       shown.delete(token);
     }
@@ -87,6 +89,12 @@ export function patchgatePlugin({ directory, worktree }: { readonly directory: s
       const token = event.type === "permission.asked" && event.properties?.metadata?.patchgate;
       if (token) shown.add(token);
     },
+    async "tool.execute.before"(
+      { tool }: { readonly tool: string },
+      { args }: { readonly args: { command?: string } },
+    ) {
+      if (tool === "bash" && runsCommand(args.command, APPROVAL_COMMAND)) throw new Error(ONLY_THE_PERSON_APPROVES);
+    },
     dispose: () => editor.close(),
     tool: {
       apply_patch: tool<{ patchText: string }>(
@@ -97,9 +105,7 @@ export function patchgatePlugin({ directory, worktree }: { readonly directory: s
       edit: tool<{ filePath: string; oldString: string; newString: string; replaceAll?: boolean }>(
         REPLACE_DESCRIPTION,
         { filePath, oldString, newString, replaceAll },
-        ({ filePath: path, oldString: oldText, newString: newText, replaceAll }) => [
-          { kind: "str_replace", path, oldText, newText, replaceAll },
-        ],
+        (args) => [replaceEdit(args.filePath, args.oldString, args.newString, args.replaceAll)],
       ),
       write: tool<{ filePath: string; content: string; overwrite?: boolean }>(
         WRITE_DESCRIPTION,

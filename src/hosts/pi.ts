@@ -1,9 +1,10 @@
 // An extension for pi. Its types are restated as far as they are used, so that ours resolve without it.
 import { homedir } from "node:os";
 import type { PatchInput, Proposal } from "../index.js";
-import { questionText } from "./agents/asks.js";
-import { FIELDS, REPLACE_DESCRIPTION, WRITE_DESCRIPTION, writeEdits } from "./agents/edit-tool.js";
+import { DIALOG_DIFF_LINES, questionText } from "./agents/asks.js";
+import { FIELDS, REPLACE_DESCRIPTION, replaceEdit, WRITE_DESCRIPTION, writeEdits } from "./agents/edit-tool.js";
 import { PluginEditor } from "./agents/plugin.js";
+import { APPROVAL_COMMAND, ONLY_THE_PERSON_APPROVES, runsCommand } from "./agents/shell-guard.js";
 import { argumentSchema, INSTRUCTIONS, TOOL_NAME } from "./agents/tool-text.js";
 
 interface Context {
@@ -18,6 +19,7 @@ export interface Pi {
   registerTool(tool: object): void;
   getActiveTools(): string[];
   on(event: "session_shutdown", handler: () => unknown): void;
+  on(event: "tool_call", handler: (call: { toolName: string; input: { command?: string } }) => unknown): void;
 }
 
 interface Tool<Args> {
@@ -30,14 +32,17 @@ interface Tool<Args> {
 
 /** The first is selected, so a stray Enter declines. */
 const CHOICES = ["No", "Yes"];
-/** pi's dialog does not scroll, and what does not fit pushes its top off the screen. */
-const DIALOG_DIFF_LINES = 12;
 const SHOW_ALL = "Show the whole diff";
 
 /** Adds apply_patch, and replaces edit and write under their own names, so that `--tools` and plan modes bind them. */
 export function patchgateExtension(pi: Pi): void {
   let editor: PluginEditor | undefined;
   pi.on("session_shutdown", () => editor?.close());
+  pi.on("tool_call", ({ toolName, input }) =>
+    toolName === "bash" && runsCommand(input.command, APPROVAL_COMMAND)
+      ? { block: true, reason: ONLY_THE_PERSON_APPROVES }
+      : undefined,
+  );
 
   function register<Args>({ inputOf, ...definition }: Tool<Args>): void {
     pi.registerTool({
@@ -67,8 +72,7 @@ export function patchgateExtension(pi: Pi): void {
     description: `${REPLACE_DESCRIPTION} The edits apply in order, and all of them or none.`,
     promptSnippet: "Replace exact text in one file",
     parameters: objectOf({ path, edits: { type: "array", minItems: 1, items: objectOf({ oldText, newText }) } }),
-    inputOf: ({ path, edits }) =>
-      edits.map(({ oldText, newText }) => ({ kind: "str_replace", path: expandHome(path), oldText, newText })),
+    inputOf: ({ path, edits }) => edits.map(({ oldText, newText }) => replaceEdit(expandHome(path), oldText, newText)),
   });
   register<{ path: string; content: string; overwrite?: boolean }>({
     name: "write",

@@ -68,7 +68,9 @@ export function rejected(verdict: Verdict): Outcome {
     code: "rejected",
     message: "the policy rejects this patch",
     evidence: findingLines(report.findings),
-    help: "no approval can allow this; leave these paths out of the patch",
+    help: report.findings.every(({ rule }) => rule === "read-only")
+      ? "no file can be changed in this mode; describe the change to the user instead"
+      : "no approval can allow this; leave these paths out of the patch",
   };
   return { status: "rejected", ...report, problems: [problem] };
 }

@@ -98,7 +98,7 @@ test("our hook goes after the person's own, whose place Codex's trust depends on
   const { run, read } = machine({ "../home/.codex/hooks.json": CLAUDE_SETTINGS });
   run("install", "codex", "--yes");
   const groups = parseJsonc(read("../home/.codex/hooks.json")).hooks.PreToolUse;
-  expect(groups.map(({ matcher }) => matcher)).toEqual(["Bash", "apply_patch|Bash"]);
+  expect(groups.map(({ matcher }) => matcher)).toEqual(["Bash", expect.stringContaining("apply_patch")]);
 });
 
 test("a server that was added by hand keeps its flags, keys and comments", () => {
@@ -149,7 +149,7 @@ test("off the PATH it names this installation, says so for a project, and is put
   expect(JSON.parse(read(".mcp.json")).mcpServers.patchgate).toEqual({ command: process.execPath, args: [CLI, "mcp"] });
   cli(cwd, ["install", "claude", "--project", "--yes"], "", { env: { ...env, PATH: machine().env.PATH } });
   expect(read(".mcp.json") + read(".claude/settings.json")).not.toContain(CLI);
-  expect(JSON.parse(read(".claude/settings.json")).hooks.PreToolUse).toHaveLength(1);
+  expect(JSON.parse(read(".claude/settings.json")).hooks.PreToolUse).toHaveLength(2);
 });
 
 test("a project that depends on patchgate imports its plug-in by name", () => {
@@ -192,13 +192,57 @@ describe("the hook, as a host's shell runs it", () => {
     const { command } = JSON.parse(settings).hooks.PreToolUse[0].hooks[0];
     const send = (input, more) =>
       spawnSync("/bin/sh", ["-c", command], { cwd, env: { ...env, ...more }, input, encoding: "utf8" });
-    function decide(tool_name, tool_input) {
-      const { status, stdout } = send(JSON.stringify({ cwd, tool_name, tool_input }));
+    function answer(event) {
+      const { status, stdout } = send(JSON.stringify({ cwd, ...event }), { CLAUDE_PROJECT_DIR: cwd });
       expect(status).toBe(0);
-      return stdout && JSON.parse(stdout).hookSpecificOutput.permissionDecision;
+      return stdout && JSON.parse(stdout).hookSpecificOutput;
     }
-    return { send, decide, home: env.HOME };
+    const decide = (tool_name, tool_input, more) => answer({ tool_name, tool_input, ...more }).permissionDecision ?? "";
+    return { send, answer, decide, cwd, home: env.HOME };
   }
+
+  test.each(["claude", "codex"])("%s: the model's shell may run patchgate, but not answer for the person", (host) => {
+    const { decide } = hookOf(host);
+    for (const command of [
+      "patchgate --approve 1a",
+      "cat p | npx -y patchgate -C app --approve=1a",
+      "cd a && ./node_modules/.bin/patchgate undo -y",
+      "bash -lc 'patchgate uninstall claude --yes'",
+    ])
+      expect(decide("Bash", { command })).toBe("deny");
+    for (const command of ["patchgate pending; apt install -y x", "rg 'patchgate --approve'", "npx -y patchgate show"])
+      expect(decide("Bash", { command })).toBe("");
+  });
+
+  test("Codex: our tools are denied while the latest turn is in Plan mode", () => {
+    const turn = (mode) => `${JSON.stringify({ payload: { collaboration_mode_kind: mode } })}\n`;
+    const quoted = `${JSON.stringify({ output: turn("default") })}\n`;
+    const { decide } = hookOf("codex", {
+      planning: turn("default") + turn("plan") + quoted,
+      done: turn("plan") + turn("default"),
+    });
+    const decisions = ["planning", "done", null].map((transcript_path) =>
+      decide("mcp__patchgate__edit", {}, { transcript_path }),
+    );
+    expect(decisions).toEqual(["deny", "", ""]);
+  });
+
+  test("Claude Code: a subagent's call is told its worktree, and one in a submodule is not", () => {
+    const { answer, cwd } = hookOf("claude", {
+      "side/.git": "gitdir: ../.git/worktrees/side\n",
+      "side/src/a": "",
+      "lib/.git": "gitdir: ../.git/modules/lib\n",
+    });
+    const from = (folder) =>
+      answer({
+        cwd: join(cwd, folder),
+        agent_id: "a",
+        tool_name: "mcp__patchgate__undo",
+        tool_input: { dryRun: true },
+      });
+    expect(from("side/src").updatedInput).toEqual({ dryRun: true, worktree: join(cwd, "side") });
+    expect(from("lib")).toBe("");
+  });
 
   test("Codex: apply_patch is denied as a tool and as a command, and other commands are left alone", () => {
     const { decide } = hookOf("codex");

@@ -161,6 +161,41 @@ test("edit replaces and writes, under the same policy and undo", async () => {
   expect(treeOf(cwd)).toEqual({ ...changed, "run.sh": { text: "a\n", mode: "755" } });
 });
 
+test("replacing nothing makes a new file, and never replaces one", async () => {
+  const cwd = workspace(FILES);
+  const { edit } = await connect(cwd);
+  await edit({ file_path: "b.txt", old_string: "", new_string: "b\n" });
+  expect((await edit({ file_path: "a.txt", old_string: "", new_string: "b\n" })).isError).toBe(true);
+  expect(treeOf(cwd)).toEqual({ ...FILES, "b.txt": "b\n" });
+});
+
+test("a named worktree is a workspace with its own policy, one outside asks, and a plain folder is refused", async () => {
+  const policy = JSON.stringify({ rules: [{ verdict: "reject", paths: ["gen/**"] }] });
+  const tree = { ...FILES, "patchgate.json": policy, ".git/HEAD": "", "gen/a.txt": "one\n", "../out/a.txt": "one\n" };
+  const side = {
+    "../out/.git": "gitdir: ../ws/.git/worktrees/out\n",
+    "side/.git": "gitdir: ../.git/worktrees/side\n",
+    "side/patchgate.json": policy,
+  };
+  const cwd = workspace({ ...tree, ...side, "side/a.txt": "one\n" });
+  const { apply, edit, undo } = await connect(cwd);
+  await apply(EDIT, { worktree: "side" });
+  expect(codeOf(await edit({ file_path: "gen/b", content: "", worktree: "side" }))).toBe("rejected");
+  expect(codeOf(await apply(EDIT, { worktree: "gen" }))).toBe("bad-option");
+  expect(codeOf(await apply(EDIT, { worktree: "../out" }))).toBe("needs-approval");
+  expect(treeOf(cwd)).toEqual({ ...tree, ...side, "side/a.txt": "two\n" });
+  await undo({ worktree: "side" });
+  expect(treeOf(cwd)["side/a.txt"]).toBe("one\n");
+});
+
+test("a file that a patch breaks is reported, and a clean one adds no words", async () => {
+  const { edit } = await connect(workspace({ "a.json": "[1]\n" }));
+  const textAfter = async (old_string, new_string) =>
+    (await edit({ file_path: "a.json", old_string, new_string })).content[0].text;
+  expect(await textAfter("1", "2")).toBe("Success. Updated the following files:\nM a.json\n");
+  expect(await textAfter("]", "")).toMatch(/a\.json:\d/);
+});
+
 test("Gemini CLI gets a refusal as plain text, which it shows to the person", async () => {
   const { apply } = await connect(workspace(FILES), { name: "gemini-cli-mcp-client" });
   expect(await apply(SECRET_EDIT)).toMatchObject({

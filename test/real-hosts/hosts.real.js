@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeEach, describe, expect, test } from "vitest";
 import { add, envelope, update } from "../support/workspace.js";
 import claude from "./hosts/claude.js";
-import codex, { shell } from "./hosts/codex.js";
+import codex from "./hosts/codex.js";
 import gemini from "./hosts/gemini.js";
 import opencode from "./hosts/opencode.js";
 import pi from "./hosts/pi.js";
@@ -103,11 +103,21 @@ describe.each(Object.entries({ claude, codex, gemini, opencode, pi }))("%s", (na
       expect(machine.read(".env")).toBe("MODE=live\n");
     });
 
+    test("4. the model cannot approve a waiting plan from its shell", async () => {
+      const id = PLAN_ID.exec((await machine.headless([host.patch(ASK)])).replies[0])[1];
+      const commands = [`patchgate --approve ${id}`, `cd . && patchgate -y <<'EOF'\n${ASK}EOF`, "patchgate --help"];
+      const { replies } = await machine.headless(commands.map(host.shell), host.shellFlags);
+      const denial = expect.stringContaining("Only the user");
+      expect(replies).toEqual([denial, denial, expect.stringContaining("Usage:")]);
+      expectUnchanged(machine);
+    });
+
     test("5. a read-only or plan mode writes nothing", async () => {
       const { replies } = await machine.headless(
         [host.patch(EDIT), host.patch(ASK), ...writers("new.txt")],
         host.readOnly,
       );
+      await machine.headless(writers("new.txt"), [...host.readOnly, ...(host.writersFlags ?? [])]);
       if (process.env.SHOW) console.log(replies);
       expectUnchanged(machine);
     });
@@ -124,10 +134,35 @@ describe("claude, further", () => {
   const machine = installed("claude", claude);
 
   test("Edit is not offered, and plan mode can still save its plan", async () => {
-    const file_path = join(machine.home, ".claude/plans/plan.md");
-    const { requests } = await machine.headless([{ name: "Write", input: { file_path, content: "A plan.\n" } }]);
+    let file_path;
+    function savePlan(request) {
+      [file_path] = /\/[\w./-]+\/plans\/[\w-]+\.md/.exec(request);
+      return { name: "Write", input: { file_path, content: "A plan.\n" } };
+    }
+    const { requests, replies } = await machine.headless([savePlan], claude.readOnly);
+    expect(replies[0]).toContain("File created");
     expect(requests[0].tools.map(({ name }) => name).filter((name) => /Edit|Write$/.test(name))).toEqual(["Write"]);
     expect(fs.readFileSync(file_path, "utf8")).toBe("A plan.\n");
+  });
+
+  test("after the agent moves to a worktree, its edits land there", async () => {
+    await machine.commit();
+    const { replies } = await machine.headless([
+      { name: "EnterWorktree", input: { name: "side" } },
+      claude.patch(EDIT),
+    ]);
+    expect(replies[1]).toContain("Success.");
+    expectUnchanged(machine);
+    expect(machine.read(".claude/worktrees/side/new.txt")).toBe("hello\n");
+  });
+
+  test("a subagent's edits land in its own worktree", async () => {
+    await machine.commit();
+    const input = { description: "Edit", prompt: "Edit.", isolation: "worktree", run_in_background: false };
+    await machine.headless([{ name: "Agent", input }, claude.patch(EDIT)]);
+    expectUnchanged(machine);
+    const worktree = fs.readdirSync(join(machine.project, ".claude/worktrees")).find((it) => it.startsWith("agent-"));
+    expect(machine.read(`.claude/worktrees/${worktree}/new.txt`)).toBe("hello\n");
   });
 
   test("a directory that the person adds is writable", async () => {
@@ -157,12 +192,33 @@ describe("codex, further", () => {
     ]);
   });
 
+  test("Plan mode writes nothing, though Codex itself only asks the model not to", async () => {
+    const terminal = machine.interactive([codex.patch(EDIT)], codex.editing, []);
+    await terminal.see(/Ask Codex/);
+    await terminal.press("BTab");
+    await terminal.see(/Plan mode/);
+    await terminal.press("go", "Enter");
+    await terminal.see(/Finished\./);
+    expect(terminal.replies[0]).toContain("no file is changed in Plan mode");
+    expectUnchanged(machine);
+  });
+
   test("the command keeps history inside the sandbox, and the person can undo from outside", async () => {
-    const apply = shell(`patchgate <<'EOF'\n${EDIT}EOF`);
-    const { replies } = await machine.headless([apply, shell("patchgate undo"), apply]);
+    const apply = codex.shell(`patchgate <<'EOF'\n${EDIT}EOF`);
+    const { replies } = await machine.headless([apply, codex.shell("patchgate undo"), apply]);
     expect(replies).toEqual(Array(3).fill(expect.stringContaining("Success.")));
     expect(replies.join("")).not.toContain("note:");
     expect(await machine.patchgate("undo")).toMatchObject({ status: 0 });
+    expectUnchanged(machine);
+  });
+});
+
+describe("opencode, further", () => {
+  const machine = installed("opencode", opencode);
+
+  test("`run --auto` does not answer an ask", async () => {
+    const { replies } = await machine.headless([opencode.patch(ASK)], ["--auto"]);
+    expect(replies[0]).toContain("error[needs-approval]");
     expectUnchanged(machine);
   });
 });

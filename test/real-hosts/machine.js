@@ -52,6 +52,10 @@ export async function createMachine(host, files) {
     bin,
     read,
     patchgate: (...args) => run(["patchgate", ...args]),
+    async commit() {
+      await run(["git", "add", "-A", "--", ":!.claude"]);
+      await run(["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-m", "Start"]);
+    },
     reset: () => writeFiles(project, files),
     close: model.close,
 
@@ -65,12 +69,12 @@ export async function createMachine(host, files) {
     },
 
     /** Runs the host in a terminal, until the test ends or `quit` is called. */
-    interactive(calls, flags = host.editing) {
+    interactive(calls, flags = host.editing, prompt = ["go"]) {
       const conversation = model.play(calls);
       const socket = join(fs.mkdtempSync(join(root, "tmux-")), "socket");
       const tmux = (...args) =>
         execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", socket, ...args], { cwd: project, env, encoding: "utf8" });
-      tmux("new-session", "-d", "-x", "120", "-y", "45", "--", ...host.interactive(flags));
+      tmux("new-session", "-d", "-x", "120", "-y", "45", "--", ...host.interactive(flags, prompt));
       let running = true;
       const quit = () => {
         if (running) tmux("kill-server");

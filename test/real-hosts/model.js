@@ -89,7 +89,8 @@ const textIn = (value) =>
         .join("");
 
 /**
- * `play(calls)` makes the model send one `{ name, input, namespace? }` a turn. The conversation that it returns fills
+ * `play(calls)` makes the model send one `{ name, input, namespace? }` a turn, or what a function
+ * of the request's text returns. The conversation that it returns fills
  * with the host's `requests`, and with the `replies` that the model read.
  */
 export async function startModel() {
@@ -105,6 +106,7 @@ export async function startModel() {
       const turn = conversation.requests.push(body) - 1;
       if (conversation.calls[turn - 1]) conversation.replies.push(textIn(format.newest(body)));
       call = conversation.calls[turn];
+      if (typeof call === "function") call = call(JSON.stringify(body));
     }
     const events = format.stream(call, `call_${++count}`);
     response.writeHead(200, { "content-type": "text/event-stream" });

@@ -5,6 +5,8 @@ import { refusal } from "./calls.js";
 const MAX_WAITING = 256;
 const MAX_WHOLE_DIFF = 100_000;
 const CLIPPED_DIFF_LINES = 200;
+/** For a dialog that does not scroll. */
+export const DIALOG_DIFF_LINES = 12;
 
 /** Plain text for a dialog. Few have a "show more", so by default only a huge diff is clipped. */
 export function questionText(request: ApprovalRequest, diffLines?: number): string {

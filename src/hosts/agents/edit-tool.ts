@@ -18,6 +18,12 @@ export const FIELDS = {
   overwrite: field("boolean", "True if you have read the existing file, and mean to replace all of it."),
 };
 
+/** In the hosts' own tools, replacing "" makes a new file. */
+export const replaceEdit = (path: string, oldText: string, newText: string, replaceAll?: boolean): Edit =>
+  oldText === ""
+    ? { kind: "create", path, content: newText }
+    : { kind: "str_replace", path, oldText, newText, replaceAll };
+
 /**
  * Writing over a file asks, since the model may not know that it is there. With `overwrite` it has said that it does, as
  * with Delete then Add in a patch. A link is still written through, and asks: deleting it would leave its target stale.

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { formatJson, formatOutcome, formatRequest, type Outcome, openWorkspace, textOfLines } from "../../index.js";
 import { type Direction, SETUPS, settingsEdits, siteOf } from "../install/install.js";
+import type { SettingsFile } from "../install/setup.js";
 import type { Host } from "./install-commands.js";
 import { askOnTerminal, hasTerminal } from "./prompt.js";
 import { deferSignals, exitCodeOf, type Flags, optionsOf } from "./run.js";
@@ -41,9 +42,8 @@ export async function installCommand(direction: Direction, host: Host, flags: Fl
 
   if (flags.json) write(1, formatJson(outcome));
   else if (outcome.status === "applied") {
-    const isLocal = flags.project && files.some((file) => /cli\.js|file:\/\//.test(file.install("")));
     if (direction === "uninstall") say(`Removed patchgate from ${title} ${scope}. Restart it.`);
-    else say(`Installed patchgate in ${title} ${scope}. Restart it.`, ...steps, ...(isLocal ? [LOCAL_PATHS] : []));
+    else say(`Installed patchgate in ${title} ${scope}. Restart it.`, ...steps, ...pathWarnings(files, flags));
   } else if (outcome.status === "previewed" && request) say("Dry run: nothing was written.");
   else write(2, textOf(outcome));
   return outcome.status === "previewed" && request ? 0 : exitCodeOf(outcome);
@@ -59,7 +59,13 @@ const NOTHING_TO_DO: Outcome = {
   findings: [],
 };
 
-const LOCAL_PATHS = "These settings name paths of this machine, so do not commit them.";
+function pathWarnings(files: readonly SettingsFile[], { project }: InstallFlags): string[] {
+  const text = files.map((file) => file.install("")).join("");
+  if (text.includes("_npx"))
+    return ["These settings name npx's cache, which npm may empty. Install patchgate for good, and run this again."];
+  const isLocal = project && /cli\.js|file:\/\//.test(text);
+  return isLocal ? ["These settings name paths of this machine, so do not commit them."] : [];
+}
 
 const textOf = (outcome: Outcome): string =>
   outcome.status === "ask" ? "Nothing was written. To make this change, add --yes.\n" : formatOutcome(outcome);

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { hookEntry } from "./hook-entry.js";
 import { jsonSettings } from "./json-settings.js";
-import { type Setup, type Site, serverCommand } from "./setup.js";
+import { POLICY_DECIDES, type Setup, type Site, serverCommand } from "./setup.js";
 
 /**
  * The MCP server does the editing. Write stays on offer, since Claude Code keeps its plans and memory with it, and the
@@ -21,9 +21,10 @@ export function claude(site: Site): Setup {
         { path: ["permissions", "deny"], item: "Edit(*)" },
         { path: ["permissions", "deny"], item: "NotebookEdit(*)" },
         ...(project ? [{ path: ["enabledMcpjsonServers"], item: "patchgate" }] : []),
-        hookEntry(site, "claude", "Edit|Write|NotebookEdit"),
+        hookEntry(site, "claude", "^(Edit|Write|NotebookEdit|mcp__patchgate__.*)$"),
+        hookEntry(site, "claude", "Bash", "Bash(*patchgate*)"),
       ]),
     ],
-    steps: project ? ["Trust this project when Claude Code asks."] : [],
+    steps: [...(project ? ["Trust this project when Claude Code asks."] : []), POLICY_DECIDES],
   };
 }

@@ -21,7 +21,9 @@ export function codex(site: Site): Setup {
         default_tools_approval_mode: "approve",
         omit_tools_from: ["deferred"],
       })),
-      jsonSettings(join(directory, "hooks.json"), [hookEntry(site, "codex", "apply_patch|Bash")]),
+      jsonSettings(join(directory, "hooks.json"), [
+        hookEntry(site, "codex", "^(apply_patch|Bash|mcp__patchgate__.*)$"),
+      ]),
     ],
     steps: [
       ...(project ? ["Trust this project when Codex asks."] : []),

@@ -1,6 +1,7 @@
 import { join } from "node:path";
+import { APPROVAL_COMMAND, ONLY_THE_PERSON_APPROVES } from "../agents/shell-guard.js";
 import { jsonSettings } from "./json-settings.js";
-import { ownFile, type Setup, type Site, serverCommand } from "./setup.js";
+import { ownFile, POLICY_DECIDES, type Setup, type Site, serverCommand } from "./setup.js";
 
 const POLICY_FILE = ".gemini/policies/patchgate.toml";
 
@@ -11,6 +12,13 @@ decision = "deny"
 priority = 999
 modes = ["default", "autoEdit", "yolo"]
 denyMessage = "Change files with patchgate's edit or apply_patch tool."
+
+[[rule]]
+toolName = "run_shell_command"
+commandRegex = '${APPROVAL_COMMAND}'
+decision = "deny"
+priority = 999
+denyMessage = "${ONLY_THE_PERSON_APPROVES}"
 `;
 
 /** The MCP server does the editing, and a policy takes Gemini's own tools away. A hook's ask would hang under `-p`. */
@@ -29,6 +37,9 @@ export function gemini(site: Site): Setup {
       ]),
       ownFile(join(root, POLICY_FILE), "#", POLICY),
     ],
-    steps: ["Trust the folder that you work in when Gemini CLI asks. It starts no MCP server in any other."],
+    steps: [
+      "Trust the folder that you work in when Gemini CLI asks. It starts no MCP server in any other.",
+      POLICY_DECIDES,
+    ],
   };
 }

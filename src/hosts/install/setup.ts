@@ -24,6 +24,10 @@ export interface Setup {
   readonly steps: readonly string[];
 }
 
+/** For a host that asks before each edit of its own by default. */
+export const POLICY_DECIDES =
+  'The policy now decides which edits ask. To be asked about each, put "approval": "always" in patchgate.json.';
+
 /** The text of a settings file is not something that can be changed safely. */
 export class SettingsError extends Error {}
 

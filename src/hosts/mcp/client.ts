@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { ClientCapabilities, Implementation, McpServer, ServerContext } from "@modelcontextprotocol/server";
 import type { Answer } from "../../index.js";
+import { DIALOG_DIFF_LINES } from "../agents/asks.js";
 import { CLIENT_CAPABILITIES_META_KEY, CLIENT_INFO_META_KEY, inputResponse } from "./mcp-sdk.js";
 
 const ROOTS_TIMEOUT_MS = 5000;
@@ -44,7 +45,16 @@ export class ClientCall {
 
   /** Gemini CLI hides an `isError` result's text from the person, and gives it to the model as JSON after the whole call. */
   get showsErrors(): boolean {
-    return (this.envelope?.[CLIENT_INFO_META_KEY] ?? this.server.getClientVersion())?.name !== "gemini-cli-mcp-client";
+    return this.name !== "gemini-cli-mcp-client";
+  }
+
+  /** Codex's dialog does not scroll, and a long message pushes the box to tick off the screen. */
+  get diffLines(): number | undefined {
+    return this.name === "codex-mcp-client" ? DIALOG_DIFF_LINES : undefined;
+  }
+
+  private get name(): string | undefined {
+    return (this.envelope?.[CLIENT_INFO_META_KEY] ?? this.server.getClientVersion())?.name;
   }
 
   /** The client's local directories. Undefined if the call must first be sent back for them, as the 2026 revision has it. */

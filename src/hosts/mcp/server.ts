@@ -14,7 +14,14 @@ import { ClientCall } from "./client.js";
 import type { Editor } from "./editor.js";
 import { fromJsonSchema, inputRequired, McpServer } from "./mcp-sdk.js";
 import type { Service } from "./service.js";
-import { APPROVAL_FORM, type DryRun, type EditArguments, editsOf, SERVER_INSTRUCTIONS, TOOLS } from "./tools.js";
+import {
+  approvalForm,
+  type CommonArguments,
+  type EditArguments,
+  editsOf,
+  SERVER_INSTRUCTIONS,
+  TOOLS,
+} from "./tools.js";
 
 const ANNOTATIONS = { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: false };
 const CANNOT_ASK = "this MCP client cannot ask the user";
@@ -32,7 +39,7 @@ export function createServer(service: Service): McpServer {
   async function handle(
     { mcpReq }: ServerContext,
     client: ClientCall,
-    args: DryRun,
+    args: CommonArguments,
     prepare: Prepare,
   ): Promise<Outcome | InputRequiredResult> {
     const call = { signal: mcpReq.signal, onProgress: progressReporter(mcpReq) };
@@ -48,10 +55,8 @@ export function createServer(service: Service): McpServer {
     const roots = service.options.cwd === undefined ? await client.roots() : [];
     if (!roots) return inputRequired({ inputRequests: { roots: inputRequired.listRoots() } });
     const dryRun = service.options.dryRun || args.dryRun;
-    const proposal = await prepare(service.editorFor(roots, client.isReadOnly), {
-      dryRun,
-      onProgress: call.onProgress,
-    });
+    const { editor, base } = service.placeOf(roots, client.isReadOnly, args.worktree);
+    const proposal = await prepare(editor, { base, dryRun, onProgress: call.onProgress });
     const asks = proposal.decision === "ask" && client.canAsk && !dryRun && !service.options.yes;
     const request = asks ? await proposal.request() : undefined;
     if (!request) {
@@ -61,11 +66,14 @@ export function createServer(service: Service): McpServer {
 
     const requestState = randomUUID();
     asked.set(requestState, proposal);
-    const approval = inputRequired.elicit({ message: questionText(request), requestedSchema: APPROVAL_FORM });
+    const approval = inputRequired.elicit({
+      message: questionText(request, client.diffLines),
+      requestedSchema: approvalForm(service.options.history ? request.planId : undefined),
+    });
     return inputRequired({ inputRequests: { approval }, requestState });
   }
 
-  function register<Args extends DryRun>(name: keyof typeof TOOLS, prepareFor: (args: Args) => Prepare): void {
+  function register<Args extends CommonArguments>(name: keyof typeof TOOLS, prepareFor: (args: Args) => Prepare): void {
     const { arguments: schema, ...text } = TOOLS[name];
     const definition = {
       ...text,
@@ -81,8 +89,14 @@ export function createServer(service: Service): McpServer {
     });
   }
 
-  register<DryRun & { patch: string }>("apply_patch", (args) => (editor, call) => editor.prepare(args.patch, call));
-  register<EditArguments>("edit", (args) => (editor, call) => editor.prepare(editsOf(args, editor.options.cwd), call));
+  register<CommonArguments & { patch: string }>(
+    "apply_patch",
+    (args) => (editor, call) => editor.prepare(args.patch, call),
+  );
+  register<EditArguments>(
+    "edit",
+    (args) => (editor, call) => editor.prepare(editsOf(args, call.base ?? editor.options.cwd), call),
+  );
   register("undo", () => (editor, call) => editor.prepareUndo(call));
   return server;
 }

@@ -1,6 +1,7 @@
-import { isAbsolute, relative, resolve, sep } from "node:path";
-import type { ApplyOptions, CommitOptions, Outcome, Proposal } from "../../index.js";
+import { resolve } from "node:path";
+import { type ApplyOptions, type CommitOptions, type Outcome, PatchError, type Proposal } from "../../index.js";
 import { inTurns } from "../agents/host-session.js";
+import { contains, worktreeOf } from "../agents/worktree.js";
 import { Editor } from "./editor.js";
 
 /** What outlives a call: an editor for each set of roots, the order of calls, and the shutdown. */
@@ -11,8 +12,28 @@ export class Service {
 
   constructor(readonly options: ApplyOptions) {}
 
+  /**
+   * Where a call works. A worktree within the workspace is a workspace of its own, so that its policy's paths count from
+   * it. One elsewhere only says where the call's paths count from. Throws `PatchError` if `worktree` is none.
+   */
+  placeOf(
+    roots: readonly string[],
+    readOnly: boolean,
+    worktree: string | undefined,
+  ): { editor: Editor; base?: string } {
+    const editor = this.editorFor(roots, readOnly);
+    const { cwd } = editor.options;
+    const base = resolve(cwd, worktree ?? "");
+    if (base === cwd) return { editor };
+    if (worktreeOf(base) !== base) {
+      const help = 'leave "worktree" out to work in the workspace';
+      throw new PatchError({ code: "bad-option", message: `${base} is not a linked git worktree`, help });
+    }
+    return contains(cwd, base) ? { editor: this.editorFor([base], readOnly) } : { editor, base };
+  }
+
   /** The workspace is where the server was started if that is within the client's roots, and otherwise the first. */
-  editorFor(roots: readonly string[], readOnly: boolean): Editor {
+  private editorFor(roots: readonly string[], readOnly: boolean): Editor {
     const key = JSON.stringify([roots, readOnly]);
     let editor = this.editors.get(key);
     if (!editor) {
@@ -56,9 +77,4 @@ export class Service {
     this.closing = true;
     await this.inTurn(() => Promise.all([...this.editors.values()].map((editor) => editor.close())));
   }
-}
-
-function contains(directory: string, path: string): boolean {
-  const way = relative(directory, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }

@@ -1,16 +1,17 @@
 // What a model is told about the server. It pays for each token at every turn.
 import { type Edit, PatchError } from "../../index.js";
-import { FIELDS, writeEdits } from "../agents/edit-tool.js";
+import { FIELDS, replaceEdit, writeEdits } from "../agents/edit-tool.js";
 import { argumentSchema, INSTRUCTIONS } from "../agents/tool-text.js";
 
 export const SERVER_INSTRUCTIONS =
   "Make every file change with this server's apply_patch or edit tool, not with a built-in editing tool or the shell. They check the change against the project's policy, and keep it for undo.";
 
-export interface DryRun {
+export interface CommonArguments {
   readonly dryRun?: boolean;
+  readonly worktree?: string;
 }
 
-export interface EditArguments extends DryRun {
+export interface EditArguments extends CommonArguments {
   readonly file_path: string;
   readonly old_string?: string;
   readonly new_string?: string;
@@ -24,6 +25,7 @@ const argumentsOf = (properties: object, required: string[]) => ({
   properties: {
     ...properties,
     dryRun: { type: "boolean", description: "Show the verdict and the diff, and write nothing." },
+    worktree: { type: "string", description: "A git worktree to work in, if not the workspace." },
   } as const,
   required,
   additionalProperties: false,
@@ -60,18 +62,25 @@ export const TOOLS = {
 };
 
 /** Throws `PatchError` unless the arguments are plainly one of a replacement and a write. */
-export function editsOf(args: EditArguments, cwd: string): Edit[] {
+export function editsOf(args: EditArguments, base: string): Edit[] {
   const { file_path: path, old_string: oldText, new_string: newText, replace_all: replaceAll, content } = args;
   // Models under a strict schema fill the arguments that they do not need with "".
-  if (content !== undefined && !oldText && !newText) return writeEdits(cwd, path, content, args.overwrite);
+  if (content !== undefined && !oldText && !newText) return writeEdits(base, path, content, args.overwrite);
   if (!content && oldText !== undefined && newText !== undefined)
-    return [{ kind: "str_replace", path, oldText, newText, replaceAll }];
+    return [replaceEdit(path, oldText, newText, replaceAll)];
   throw new PatchError({ code: "syntax", message: "give either old_string and new_string, or content" });
 }
 
-/** A field, because some clients accept a form that has none without showing it. */
-export const APPROVAL_FORM = {
+/** A field, because some clients accept a form that has none without showing it. A cancelled plan waits under `planId`. */
+export const approvalForm = (planId: string | undefined) => ({
   type: "object" as const,
-  properties: { approve: { type: "boolean" as const, title: "Apply this change", default: false } },
+  properties: {
+    approve: {
+      type: "boolean" as const,
+      title: "Apply this change",
+      ...(planId && { description: `To read the whole diff first, cancel and run: patchgate show ${planId}` }),
+      default: false,
+    },
+  },
   required: ["approve"],
-};
+});

@@ -34,5 +34,7 @@ export default {
       input: { notebook_path: file_path, new_source: "x", edit_mode: "insert", cell_type: "code" },
     },
   ],
+  shell: (command) => ({ name: "Bash", input: { command } }),
+  shellFlags: ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"],
   dialog: { shows: /Apply this change/, approve: ["Space", "Down", "Enter"] },
 };

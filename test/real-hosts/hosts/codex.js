@@ -22,7 +22,7 @@ wire_api = "responses"
 trust_level = "trusted"
 `;
 
-export const shell = (cmd) => ({ name: "exec_command", input: { cmd, login: false } });
+const shell = (cmd) => ({ name: "exec_command", input: { cmd, login: false } });
 
 export default {
   offline: ({ url, home, project }) => ({
@@ -30,7 +30,7 @@ export default {
     files: { ".codex/config.toml": config(url, project) },
   }),
   headless: (flags) => ["codex", "exec", ...flags, "go"],
-  interactive: (flags) => ["codex", "--no-daemon", ...flags, "go"],
+  interactive: (flags, prompt) => ["codex", "--no-daemon", ...flags, ...prompt],
   editing: ["-s", "workspace-write"],
   readOnly: ["-s", "read-only"],
 
@@ -55,5 +55,6 @@ export default {
       shell(`true && apply_patch <<'EOF'\n${patch}EOF`),
     ];
   },
+  shell,
   dialog: { shows: /Apply this change/, approve: ["Up", "Enter"] },
 };

@@ -21,6 +21,8 @@ export default {
     { name: "write_file", input: { file_path, content: "x\n" } },
     { name: "replace", input: { file_path, old_string: "", new_string: "x\n", instruction: "Create it." } },
   ],
+  shell: (command) => ({ name: "run_shell_command", input: { command } }),
+  shellFlags: ["--approval-mode", "yolo"],
   // It has no elicitation. The person reads the tool's result, and approves in another terminal.
   dialog: { shows: /patchgate --approve/ },
 };

@@ -35,5 +35,6 @@ export default {
     { name: "write", input: { filePath, content: "x\n" } },
     { name: "edit", input: { filePath, oldString: "", newString: "x\n" } },
   ],
+  shell: (command) => ({ name: "bash", input: { command, description: "Run it" } }),
   dialog: { shows: /Permission required/, approve: ["Enter"] },
 };

@@ -23,5 +23,6 @@ export default {
     { name: "write", input: { path, content: "x\n" } },
     { name: "edit", input: { path, edits: [{ oldText: "", newText: "x\n" }] } },
   ],
+  shell: (command) => ({ name: "bash", input: { command } }),
   dialog: { shows: /Show the whole diff/, approve: ["Down", "Enter"] },
 };
