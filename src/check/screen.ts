@@ -7,9 +7,14 @@ import type { PlanFiles } from "./files.js";
 export const WITHHELD = "(not shown: it may quote a file that needs approval)";
 
 /** Whether a model may see what is at an absolute path, which may lead through links. */
-export async function mayQuoteFile(path: string, files: PlanFiles, { fs, mayQuote }: Context): Promise<boolean> {
+export async function mayQuoteFile(
+  path: string,
+  files: PlanFiles,
+  { fs, survey, mayQuote }: Context,
+): Promise<boolean> {
   try {
     const real = await realPath(fs, path);
+    await survey.visit(real, []);
     const entry = await fs.stat(real);
     return !(entry?.kind === "file" && entry.links > 1) && mayQuote(real, [path]) && files.mayQuote(real);
   } catch {

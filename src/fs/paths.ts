@@ -74,13 +74,17 @@ export async function resolvePath(
 }
 
 /** The canonical form of an absolute path, which need not exist. */
-export async function realPath(reader: FileReader, path: string): Promise<string> {
-  if (reader.filesOnly) return resolve(path);
+export const realPath = async (reader: FileReader, path: string): Promise<string> =>
+  (await resolveLinks(reader, path)).path;
+
+/** `realPath`, with the links on the way. */
+export async function resolveLinks(reader: FileReader, path: string): Promise<Resolved> {
+  if (reader.filesOnly) return { path: resolve(path), via: [] };
   const names = reader.onDisk ? new StoredNames(reader) : undefined;
   const lookup: Lookup = async (at) => {
     const entry = await reader.stat(at);
     if (entry?.kind === "link") return { path: at, target: await reader.readLink(at) };
     return { path: entry && names ? await names.of(at, entry) : at };
   };
-  return (await resolvePath(lookup, rootOf(path), path, true)).path;
+  return resolvePath(lookup, rootOf(path), path, true);
 }

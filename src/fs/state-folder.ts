@@ -5,7 +5,7 @@ import { errorCode } from "../problem.js";
 import { disk } from "./disk.js";
 
 /** For a user without one, a path that can hold nothing: a relative one would put records in the workspace. */
-function homeFolder(): string {
+export function homeFolder(): string {
   try {
     const home = homedir();
     return isAbsolute(home) ? home : devNull;

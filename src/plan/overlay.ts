@@ -5,6 +5,7 @@ import { retrier } from "../fs/retrying.js";
 import { entryOf } from "../fs/simple.js";
 import { StoredNames } from "../fs/stored-names.js";
 import type { Limits } from "../limits.js";
+import type { Survey } from "../policy/survey.js";
 import { PatchError } from "../problem.js";
 import { Splices } from "../text/splice.js";
 import { readContent } from "./content.js";
@@ -17,6 +18,8 @@ export interface OverlayContext {
   /** Canonical. */
   readonly cwd: string;
   readonly limits: Limits;
+  /** Is shown each path before `mayQuote` is asked about it. */
+  readonly survey: Survey;
   /** Whether a message may show what is at a canonical path, which was reached through these links. */
   mayQuote(path: string, via: readonly string[]): boolean;
   /** Leaves the files that may not be quoted unread, as large ones are. */
@@ -77,6 +80,7 @@ export class Overlay {
     const newLinks = via.filter((link) => !slot.via.includes(link));
     slot.via.push(...new Set(newLinks));
     if (slot.quotable === undefined || newLinks.length > 0) {
+      await this.context.survey.visit(slot.path, newLinks);
       // Another hard link of the file could have a guarded name.
       slot.quotable = !isShared(slot) && this.context.mayQuote(slot.path, slot.via);
     }
@@ -182,6 +186,7 @@ export class Overlay {
       unchanged,
       newFolders: paths(this.newFolders),
       removedFolders: paths(this.removedFolders),
+      surroundings: this.context.survey,
       ...rest,
     };
   }

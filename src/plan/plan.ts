@@ -1,5 +1,6 @@
 import type { Attributes, Storage } from "../fs/port.js";
 import type { Landing } from "../place/update.js";
+import type { Surroundings } from "../policy/policy.js";
 import type { Note } from "../problem.js";
 import type { Splices } from "../text/splice.js";
 
@@ -20,6 +21,8 @@ export interface Plan {
   readonly folderModes?: ReadonlyMap<string, number> | undefined;
   /** Children first. */
   readonly removedFolders: readonly string[];
+  /** What the planner saw around these paths that bears on their guards. */
+  readonly surroundings: Surroundings;
   readonly operations: readonly PlannedOperation[];
   readonly notes: readonly Note[];
   /** True for an undo, whose content comes from the history and not from whoever asks for it. */

@@ -2,8 +2,10 @@ import { dirname } from "node:path";
 import { identifyLines } from "../place/search/line-ids.js";
 import { type Change, isInPlace, isPlainMove, movedFrom, type Plan } from "../plan/plan.js";
 import { Lines } from "../text/lines.js";
+import { guardsOnContent } from "./guarded-content.js";
+import type { Guard } from "./guards.js";
 import { foldersToJudge } from "./new-folders.js";
-import { allowingGlob, finding, judgePath, type Need } from "./path-rules.js";
+import { allowingGlob, anchorsOf, finding, guardFindings, judgePath, type Need } from "./path-rules.js";
 import {
   DECISIONS,
   DEFAULT_MAX_DELETES,
@@ -53,15 +55,17 @@ export function settingsOf({ trusted, workspace }: Ruleset) {
 type Settings = ReturnType<typeof settingsOf>;
 
 /** Judges a plan. Pure. */
-export function assess(plan: Plan, ruleset: Ruleset, circumstances: Circumstances = {}): Verdict {
+export function assess(plan: Plan, given: Ruleset, circumstances: Circumstances = {}): Verdict {
+  const ruleset = { ...given, surroundings: [...new Set([...given.surroundings, plan.surroundings])] };
   const settings = settingsOf(ruleset);
   const granted = new Set(circumstances.grants?.map(({ path, permission }) => `${permission} ${path}`));
   const findings: Finding[] = [];
 
-  function judge(need: Need, particular: readonly Finding[]): void {
+  function judge(need: Need, particular: readonly Finding[], guards: readonly Guard[] = []): void {
     const allowed = allowingGlob(need, ruleset);
     const found = [
       ...judgePath(need, ruleset),
+      ...guardFindings(need, guards, ruleset),
       ...particular.filter(({ verdict, rule }) => !allowed || verdict !== "ask" || rule.startsWith("strict")),
     ];
     if (settings.readOnly) found.push(finding(need, "reject", "read-only", "the policy is read-only"));
@@ -74,18 +78,19 @@ export function assess(plan: Plan, ruleset: Ruleset, circumstances: Circumstance
 
   const depths = new Map<string, number>();
   for (const path of foldersToJudge(plan, ruleset.roots)) {
-    const need: Need = { path, via: [], permission: "create-folder" };
+    const need: Need = { path, via: [], permission: "create-folder", isFolder: true };
     const depth = (depths.get(dirname(path)) ?? 0) + 1;
     depths.set(path, depth);
     const most = settings.maxNewFolderDepth;
     const reason = most === 0 ? "the policy allows no new folders" : `the policy allows new folders only ${most} deep`;
     judge(need, depth > most ? [finding(need, "reject", "new-folders", reason)] : []);
   }
-  for (const path of plan.removedFolders) judge({ path, via: [], permission: "delete" }, []);
+  for (const path of plan.removedFolders) judge({ path, via: [], permission: "delete", isFolder: true }, []);
   for (const change of plan.changes) {
+    const guards = guardsOnContent(change, anchorsOf(ruleset));
     for (const permission of permissionsFor(change)) {
       const need = { path: change.path, via: change.via, permission };
-      judge(need, judgeContent(need, change, settings, circumstances));
+      judge(need, judgeContent(need, change, settings, circumstances), guards);
     }
   }
   // Success would confirm a guess at a guarded file's content.

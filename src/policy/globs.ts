@@ -1,36 +1,125 @@
-import { isAbsolute, posix } from "node:path";
-import picomatch from "picomatch";
-import { isInside, shownPath } from "../fs/paths.js";
+// Globs are matched by `ignore`, which reads them as git does and never backtracks over earlier wildcards.
+// This file spells each glob as the absolute .gitignore patterns that it stands for.
+import { isAbsolute, posix, resolve, sep } from "node:path";
+import { expand } from "brace-expansion";
+import ignore from "ignore";
+import { homeFolder } from "../fs/state-folder.js";
+import { PatchError } from "../problem.js";
+import type { GlobSet } from "./policy.js";
 
-const MOST_COMPILED = 1000;
-const compiled = new Map<string, (path: string) => boolean>();
-
-function compile(glob: string, ignoreCase: boolean): (path: string) => boolean {
-  // Parentheses are common in folder names, and picomatch would read them as a group.
-  const plain = posix
-    .normalize(glob.normalize("NFC"))
-    .replace(/(?<=.)\/$/, "")
-    .replace(/(?<!\\)[()|]/g, "\\$&");
-  const pattern = plain === "." ? "**" : /\/./.test(glob) ? plain : `**/${plain}`;
-  // "src/*" means the files in src, so only a name without a wildcard also covers what is below it.
-  const patterns = /\*[^/]*$/.test(pattern) ? [pattern] : [pattern, `${pattern}/**`];
-  // With "s", a line break in a name cannot slip past a wildcard.
-  return picomatch(patterns, { dot: true, nonegate: true, flags: ignoreCase ? "is" : "s" });
-}
+/** In one policy, with braces and brackets written out. Matching a path takes time in proportion to both. */
+const MAX_PATTERNS = 10_000;
+const MAX_CHARACTERS = 500_000;
 
 /**
- * Whether a glob matches a canonical path, or a folder above it. Only an absolute glob reaches outside `base`.
- * One that guards is read `broadly`: in any case, and with a leading "/" also as in .gitignore.
+ * "guard" errs towards matching: any case, and every way in which the glob could be meant.
+ * "exact" matches a path itself, and not for lying in a folder that matches.
  */
-export function matchesGlob(glob: string, base: string, path: string, broadly: boolean): boolean {
-  const key = `${broadly} ${glob}`;
-  let test = compiled.get(key);
-  if (!test) {
-    test = compile(glob, broadly);
-    if (compiled.size === MOST_COMPILED) compiled.clear();
-    compiled.set(key, test);
+export type Reading = "guard" | "plain" | "exact";
+
+export interface Pattern {
+  readonly glob: string;
+  /** The absolute path that it spells out before its first wildcard. */
+  readonly start: string;
+  /** The names after that, in .gitignore's syntax. */
+  readonly rest: readonly string[];
+  /** Whether it also matches what is below a match. */
+  readonly deep: boolean;
+}
+
+/** Returns a function that gives the patterns of a policy's globs, and throws `PatchError` once they are too many. */
+export function patternReader(base: string, source: string) {
+  let [count, characters] = [0, 0];
+  return (globs: readonly string[], reading: Reading): Pattern[] => {
+    const patterns: Pattern[] = [];
+    for (const glob of globs) {
+      for (const pattern of patternsOf(glob, base, reading)) {
+        characters += pattern.rest.join("/").length;
+        if (++count > MAX_PATTERNS || characters > MAX_CHARACTERS) throw tooMany(source, glob);
+        patterns.push(pattern);
+      }
+    }
+    return patterns;
+  };
+}
+
+function* patternsOf(glob: string, base: string, reading: Reading): Generator<Pattern> {
+  // At the start, "**.ts" is short for "**/*.ts".
+  const full = glob.normalize("NFC").replace(/^(?:\.\/)?\*\*\.(?!.*\/)/, "**/*.");
+  for (const spelling of spellingsOf(full, reading)) {
+    const anchored = spelling === "." || /\/./.test(spelling) || isAbsolute(spelling);
+    const alternatives = withoutBraces(spelling);
+    if (reading === "guard" && !alternatives.includes(spelling)) alternatives.unshift(spelling);
+    for (const alternative of alternatives) {
+      const names = posix.normalize(alternative).split("/").filter(Boolean);
+      const last = names.at(-1) ?? "";
+      // "src/*" is the files in src, and "/*" those at the top.
+      const deep = last === "**" || (reading === "guard" ? last !== "*" : !/\*[^/]*\/?$/.test(spelling));
+      // "dist/**" covers making and deleting dist itself.
+      while (names.at(-1) === "**" && /[^*]$|^\*\*$/.test(names.at(-2) ?? "")) names.pop();
+      if (!anchored && names[0] !== ".") names.unshift("**");
+      const from = !isAbsolute(spelling) ? base : spelling.startsWith("/") ? sep : `${names.shift()}${sep}`;
+      for (const read of bracketReadings(names)) {
+        const wild = read.findIndex((name) => /[*?[]/.test(name.replace(/\\./g, "")));
+        const spelled = read.splice(0, wild < 0 ? read.length : wild).map((name) => name.replace(/\\(.)/g, "$1"));
+        // On Windows, resolving "/" would confine "/**" to one drive.
+        const start = spelled.length === 0 ? from : resolve(from, spelled.join("/"));
+        yield { glob, start, rest: read, deep: deep && reading !== "exact" };
+      }
+    }
   }
-  const local = isInside(base, path) ? shownPath(base, path).normalize("NFC") : undefined;
-  if (!isAbsolute(glob)) return local !== undefined && test(local);
-  return test(path.normalize("NFC")) || (broadly && local !== undefined && test(`/${local}`));
+}
+
+function spellingsOf(glob: string, reading: Reading): Set<string> {
+  // In a glob with no "/", a backslash may be Windows' separator.
+  const slashed = glob.includes("/") ? glob : glob.replaceAll("\\", "/");
+  if (reading !== "guard") return new Set([sep === "/" ? glob : slashed]);
+  const spellings = [glob, slashed, glob.trim() || glob].flatMap((it) => {
+    if (it.startsWith("/")) return [it, `.${it}`];
+    return it.startsWith("~/") ? [it, literal(homeFolder().replaceAll(sep, "/")) + it.slice(1)] : [it];
+  });
+  return new Set(spellings);
+}
+
+function withoutBraces(glob: string): string[] {
+  if (!glob.includes("{")) return [glob];
+  // As in a shell, `expand` takes "${" for a variable and drops one of two backslashes.
+  const shielded = glob.replaceAll("\\\\", "\\\\\\\\").replaceAll("${", "$\0{");
+  return expand(shielded, { max: MAX_PATTERNS + 1, maxLength: Number.MAX_SAFE_INTEGER })
+    .map((it) => it.replaceAll("\0", ""))
+    .filter(Boolean);
+}
+
+/** `[id]` is a class of two letters, and also a folder's name in many web frameworks. */
+function* bracketReadings(names: readonly string[], from = 0): Generator<string[]> {
+  const at = names.findIndex((name, index) => index >= from && name.replace(/\\./g, "").includes("["));
+  if (at < 0) return yield [...names];
+  const escaped = (names[at] as string).replace(/\\.|\[/g, (it) => (it === "[" ? "\\[" : it));
+  yield* bracketReadings([...names.slice(0, at), escaped, ...names.slice(at + 1)], at + 1);
+  yield* bracketReadings(names, at + 1);
+}
+
+function tooMany(source: string, glob: string): PatchError {
+  return new PatchError({
+    code: "bad-policy",
+    path: source,
+    message: `${source}: its globs stand for too many patterns, from ${JSON.stringify(glob.slice(0, 80))} on`,
+    help: `with braces written out, the limit is ${MAX_PATTERNS} patterns and ${MAX_CHARACTERS} characters`,
+  });
+}
+
+const literal = (text: string): string => text.replace(/[\\*?[]/g, "\\$&");
+
+/** Under one made-up folder, since `ignore` takes no absolute path, and would try a leading `**` from every name. */
+const rooted = (path: string): string => ["root", ...path.normalize("NFC").split(sep).filter(Boolean)].join("/");
+
+export function globSet(patterns: readonly Pattern[], reading: Reading): GlobSet {
+  const matcher = ignore({ ignoreCase: reading === "guard" });
+  // The last pattern that matches decides. So "!x/" can keep "x" from matching folders, and spare the deep ones.
+  for (const { glob, start, rest, deep } of [...patterns].reverse().sort((a, b) => Number(a.deep) - Number(b.deep))) {
+    const pattern = `/${[literal(rooted(start)), ...rest].join("/")}`.replace(/(?<!\\) $/, "\\ ");
+    matcher.add({ pattern, mark: glob });
+    if (!deep) matcher.add(`!${pattern}/`);
+  }
+  return (path) => matcher.test(rooted(path)).rule?.mark;
 }

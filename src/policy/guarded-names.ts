@@ -1,4 +1,6 @@
-// Names that are guarded whatever the policy says. Paths here use "/" and are matched as any file system might read them.
+// Matches paths with the names that are guarded whatever the policy says, as any file system might read them.
+import { childOf, isInside } from "../fs/paths.js";
+import { AGENT_MARKDOWN, GUARDED_KINDS, type Guard, ORDINARY_FOLDERS } from "./guards.js";
 
 /** Without case, the code points that HFS+ ignores, and the dots, spaces and stream names that NTFS drops from a name's end. */
 export function plainSpelling(path: string): string {
@@ -10,32 +12,81 @@ export function plainSpelling(path: string): string {
 
 const PROTECTED = /(?:^|\/)(\.git|git~1|\.patchgate|patchg~1)(?:\/|$)/;
 
-const SECRET = new RegExp(
-  `(?:^|/)(?:${[
-    String.raw`\.env(?:rc|[.-][^/]*)?`,
-    String.raw`[^/]+\.(?:env|pem|key|p12|pfx|jks|keystore|ppk|kdbx)`,
-    "id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?",
-    String.raw`\.(?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials)`,
-    String.raw`\.?credentials(?:\.(?:json|toml|ya?ml))?`,
-    String.raw`secrets\.(?:json|toml|ya?ml)`,
-    String.raw`\.(?:ssh|aws|gnupg)/.*`,
-    String.raw`\.docker/config\.json`,
-    String.raw`\.kube/config`,
-  ].join("|")})$`,
-);
-
-const TEMPLATE = /[.-](?:example|sample|template|dist|defaults)(?:\.\w+)?$|(?:^|\/)(?:example|sample)\.env$|\.d\.ts$/;
-
-// Codex checks repositories out in ~/.codex/worktrees, and those are ordinary workspaces.
-const GRANTING =
-  /(?:^|\/)(?:patchgate\.json|\.mcp\.json|\.cursor\/mcp\.json|\.codex(?!\/worktrees\/)(?:\/.*)?|\.claude\/settings[^/]*)$/;
-
 /** The name of the folder that nothing may be written in, if the path has one. */
-export function protectedName(plain: string): string | undefined {
-  const name = PROTECTED.exec(plain)?.[1];
+export function protectedName(path: string): string | undefined {
+  const name = PROTECTED.exec(plainSpelling(path))?.[1];
   return name && (name.includes("git") ? ".git" : ".patchgate");
 }
 
-export const isSecret = (plain: string): boolean => SECRET.test(plain) && !TEMPLATE.test(plain);
+/** Canonical. */
+export interface Anchors {
+  readonly workspace: string;
+  readonly home: string | undefined;
+}
 
-export const grantsPermissions = (plain: string): boolean => GRANTING.test(plain);
+/** Other users' homes, and those on a storage that is not this machine's. */
+const USUAL_HOME = /^(?:(?:[a-z]:?)?\/(?:home|users)\/[^/]+|\/root)\//;
+
+/** The path from the top, from the workspace and from a home, each on a line of its own. */
+function linesOf(path: string, { workspace, home }: Anchors): string {
+  const plain = (text: string) => plainSpelling(text).replaceAll("\n", "?");
+  const from = (folder: string | undefined) =>
+    folder !== undefined && isInside(folder, path) ? plain(`/${path.slice(childOf(folder, "").length)}`) : undefined;
+  const [whole, inWorkspace] = [plain(path), from(workspace)];
+  const atHome = from(home) ?? (USUAL_HOME.test(whole) ? whole.replace(USUAL_HOME, "/") : undefined);
+  return `${whole}\n${inWorkspace ? `.${inWorkspace}` : ""}\n${atHome ? `~${atHome}` : ""}\n`;
+}
+
+const SYNTAX: Readonly<Record<string, string>> = {
+  "**/": "(?:[^\\n]*/)?",
+  "*": "[^/\\n]*",
+  ".": "\\.",
+  "{": "(?:",
+  ",": "|",
+  "}": ")",
+};
+
+const sourceOf = (name: string): string =>
+  (/^[~.]\//.test(name) ? "\\n" : "/") +
+  name.replace(/\*\*\/|[*.{,}]/g, (it) => SYNTAX[it] as string).replace(/\/$/, "(?:/[^\\n]*)?");
+
+/** The longest text that every match of a name holds. */
+function clueOf(name: string): string {
+  let longest = "";
+  const outsideBraces = name.replace(/\{(?:[^{}]|\{[^{}]*\})*\}/g, "*");
+  for (const text of `/${outsideBraces.replace(/^[~.]\/(?:\*\*\/)?/, "")}`.replace(/\/$/, "").split(/\*\*\/|\*/))
+    if (text.length > longest.length) longest = text;
+  return longest;
+}
+
+/** To compile all names takes longer than to apply a patch, so each waits for a path that holds its clue. */
+function anyOf(names: readonly string[] = []): (lines: string) => boolean {
+  let entries: { name: string; clue: string; regex?: RegExp }[] | undefined;
+  return (lines) => {
+    entries ??= names.map((name) => ({ name, clue: clueOf(name) }));
+    return entries.some((entry) => {
+      if (!lines.includes(entry.clue)) return false;
+      entry.regex ??= new RegExp(`${sourceOf(entry.name)}\\n`);
+      return entry.regex.test(lines);
+    });
+  };
+}
+
+const KINDS = GUARDED_KINDS.map((kind) => ({ kind, has: anyOf(kind.names), excepts: anyOf(kind.except) }));
+const isAgentMarkdown = anyOf(AGENT_MARKDOWN);
+let ordinary: RegExp | undefined;
+
+function outsideOrdinaryFolders(lines: string): string {
+  if (!lines.includes("/.")) return lines;
+  ordinary ??= new RegExp(`(?:${ORDINARY_FOLDERS.map(sourceOf).join("|")})(?=/)`, "g");
+  return lines.replace(ordinary, "/-");
+}
+
+/** The guards that a canonical path's name calls for. */
+export function guardsOn(path: string, anchors: Anchors): Guard[] {
+  const lines = outsideOrdinaryFolders(linesOf(path, anchors));
+  return KINDS.filter(({ has, excepts }) => has(lines) && !excepts(lines)).map(({ kind }) => kind);
+}
+
+export const mayHaveAgentHeader = (path: string, anchors: Anchors): boolean =>
+  /\.md$/i.test(path) && isAgentMarkdown(linesOf(path, anchors));

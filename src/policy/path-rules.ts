@@ -1,13 +1,19 @@
+import { join } from "node:path";
 import { isInside } from "../fs/paths.js";
-import { matchesGlob } from "./globs.js";
-import { grantsPermissions, isSecret, plainSpelling, protectedName } from "./guarded-names.js";
-import type { Decision, Finding, Layer, Permission, Ruleset } from "./policy.js";
+import { type Anchors, guardsOn, protectedName } from "./guarded-names.js";
+import type { Guard } from "./guards.js";
+import type { Decision, Finding, GlobSet, Layer, Permission, Ruleset } from "./policy.js";
+
+/** Keeps a folder full of links to one another from costing their number squared. */
+const MAX_CHAINED = 8;
 
 /** One permission that a plan needs on one canonical path, which it reached through these links. */
 export interface Need {
   readonly path: string;
   readonly via: readonly string[];
   readonly permission: Permission;
+  /** A folder holds no secret and runs nothing. The files in it are judged on their own. */
+  readonly isFolder?: boolean;
 }
 
 export const finding = ({ path, permission }: Need, verdict: Decision, rule: string, reason: string): Finding => ({
@@ -20,54 +26,67 @@ export const finding = ({ path, permission }: Need, verdict: Decision, rule: str
 
 /** What the path alone calls for, whatever is written to it. A link's name counts as well as its target's. */
 export function judgePath(need: Need, ruleset: Ruleset): Finding[] {
-  const { path } = need;
-  const aliased = ruleset.aliases.filter(({ target }) => isInside(target, path));
-  const names = [path, ...need.via, ...aliased.map(({ name, target }) => name + path.slice(target.length))];
-  const findings: Finding[] = [];
-  const ask = (rule: string, reason: string, explicitOnly = false) => {
-    if (!allowingGlob(need, ruleset, explicitOnly)) findings.push(finding(need, "ask", rule, reason));
-  };
-
-  const spellings = names.map(plainSpelling);
-  const guarded = spellings.map(protectedName).find(Boolean);
+  const { path, permission } = need;
+  const names = namesOf(need, ruleset);
+  const guarded = names.map(protectedName).find(Boolean);
   if (guarded) return [finding(need, "reject", "protected", `it is inside ${guarded}`)];
 
-  if (!ruleset.roots.some((root) => isInside(root, path))) ask("outside-roots", "it is outside the writable roots");
-  if (spellings.some(isSecret)) ask("secret", "it may hold secrets", true);
-  if (spellings.some(grantsPermissions) || ruleset.grantingPaths.some((granting) => isInside(granting, path))) {
-    ask("grants-permissions", "it grants permissions", true);
+  const findings: Finding[] = [];
+  if (!ruleset.roots.some((root) => isInside(root, path)) && !allowingGlob(need, ruleset))
+    findings.push(finding(need, "ask", "outside-roots", "it is outside the writable roots"));
+  if (!need.isFolder) {
+    const byName = names.flatMap((name) => guardsOn(name, anchorsOf(ruleset)));
+    const byPlace = ruleset.surroundings.flatMap(({ places }) => atOrAbove(path, places).map(([, guard]) => guard));
+    findings.push(...guardFindings(need, [...byName, ...byPlace], ruleset));
   }
 
+  const matching = (globs: GlobSet) => names.map(globs).find(Boolean);
   for (const layer of [ruleset.trusted, ...ruleset.workspace]) {
-    const matching = (globs: readonly string[] = []) =>
-      globs.find((glob) => names.some((name) => matchesGlob(glob, layer.base, name, true)));
-    const secret = matching(layer.policy.secrets);
+    const secret = matching(layer.secrets);
     if (secret) findings.push(finding(need, "ask", "secret", `the policy lists ${secret} as secret`));
-    for (const { verdict, paths } of rulesFor(layer, need.permission)) {
-      const glob = verdict !== "allow" && matching(paths);
+    for (const { verdict, matches } of rulesFor(layer, permission)) {
+      const glob = verdict !== "allow" && matching(matches);
       if (glob) findings.push(finding(need, verdict, `rule ${glob}`, `the policy says "${verdict}" for ${glob}`));
     }
   }
   return findings;
 }
 
-/** The trusted allow rule that lifts the default asks. To lift the guard on a secret, it has to name more than a folder. */
+export const anchorsOf = ({ roots, home }: Ruleset): Anchors => ({ workspace: roots[0], home });
+
+/** One for each rule, unless an allow rule names the file. */
+export function guardFindings(need: Need, guards: readonly Guard[], ruleset: Ruleset): Finding[] {
+  if (guards.length === 0 || allowingGlob(need, ruleset, "names")) return [];
+  const firsts = guards.filter((guard) => guard === guards.find(({ rule }) => rule === guard.rule));
+  return [...new Set(firsts)].map(({ rule, reason }) => finding(need, "ask", rule, reason));
+}
+
+/** Twice, for a link that lies in a linked folder. */
+function namesOf({ path, via }: Need, { surroundings }: Ruleset): string[] {
+  const aliasesOf = (name: string) =>
+    surroundings
+      .flatMap(({ aliases }) => atOrAbove(name, aliases))
+      .flatMap(([target, links]) => [...links].map((link) => join(link, name.slice(target.length))));
+  const direct = aliasesOf(path);
+  return [...new Set([path, ...via, ...direct, ...direct.slice(0, MAX_CHAINED).flatMap(aliasesOf)])];
+}
+
+const atOrAbove = <T>(path: string, byPath: ReadonlyMap<string, T>): [string, T][] =>
+  [...byPath].filter(([folder]) => isInside(folder, path));
+
+/** The trusted allow rule that lifts the default asks. To lift a guard, it has to name more than a folder. */
 export function allowingGlob(
   { path, permission }: Need,
   { trusted }: Ruleset,
-  explicitOnly = false,
+  how: "matches" | "names" = "matches",
 ): string | undefined {
-  const names = (glob: string) =>
-    !glob.endsWith("/*") &&
-    !/^\*+$|\*\*$/.test(glob) &&
-    matchesGlob(glob.replace(/.*\/(?=.)/, ""), "/", `/${path.split(/[\\/]/).at(-1)}`, false);
   return rulesFor(trusted, permission)
-    .flatMap((rule) => (rule.verdict === "allow" ? rule.paths : []))
-    .find((glob) => matchesGlob(glob, trusted.base, path, false) && (!explicitOnly || names(glob)));
+    .map((rule) => (rule.verdict === "allow" ? rule[how](path) : undefined))
+    .find(Boolean);
 }
 
-const rulesFor = ({ policy }: Layer, permission: Permission) =>
-  policy.rules?.filter((rule) => rule.permissions?.includes(permission) ?? true) ?? [];
+const rulesFor = ({ rules }: Layer, permission: Permission) =>
+  rules.filter((rule) => rule.permissions?.includes(permission) ?? true);
 
 /** Whether what is at a path may be shown to a model. */
 export const mayQuote = (path: string, via: readonly string[], ruleset: Ruleset): boolean =>

@@ -1,4 +1,5 @@
 import type { Limits } from "../limits.js";
+import type { Guard } from "./guards.js";
 
 export const PERMISSIONS = ["create-folder", "create", "modify", "overwrite", "delete", "move"] as const;
 export const DECISIONS = ["allow", "ask", "reject"] as const;
@@ -66,29 +67,36 @@ export interface Policy {
 export const DEFAULT_MAX_DELETES = 50;
 export const DEFAULT_MAX_DROPPED_LINES = 100;
 
-/** A policy, and the canonical folder that its globs count from. */
+/** Gives the glob that matches a canonical path, if one does. */
+export type GlobSet = (path: string) => string | undefined;
+
+/** A policy, with its globs compiled. */
 export interface Layer {
   readonly policy: Policy;
-  readonly base: string;
+  /** `names` is for an allow rule's globs that name a file itself, and not only its folder. */
+  readonly rules: readonly (Rule & { readonly matches: GlobSet; readonly names: GlobSet })[];
+  readonly secrets: GlobSet;
 }
 
-/** A guarded name that is a link or a pointer. What it leads to is judged under that name too. */
-export interface Alias {
-  readonly name: string;
-  readonly target: string;
+/** What the storage says of paths that their names do not. All paths are canonical. */
+export interface Surroundings {
+  /** By target, the links and pointers that lead to it. What is there is judged under those names too. */
+  readonly aliases: ReadonlyMap<string, ReadonlySet<string>>;
+  /** Files and folders that are guarded under a name of the user's choice, such as that of `core.hooksPath`. */
+  readonly places: ReadonlyMap<string, Guard>;
 }
 
 /** Everything that the assessor judges by. All paths are canonical. */
 export interface Ruleset {
   /** The workspace first. */
-  readonly roots: readonly string[];
+  readonly roots: readonly [string, ...string[]];
+  /** The user's, if the storage is the disk. */
+  readonly home: string | undefined;
   /** From flags, code or --policy. */
   readonly trusted: Layer;
   /** From patchgate.json files. They can add findings, and never take one away. */
   readonly workspace: readonly Layer[];
-  readonly aliases: readonly Alias[];
-  /** Files and folders that grant permissions under a name of the user's choice. */
-  readonly grantingPaths: readonly string[];
+  readonly surroundings: readonly Surroundings[];
 }
 
 /** A person's standing approval of one permission on one canonical path. */

@@ -1,22 +1,23 @@
 // Gathers what the assessor judges by: the policies, and the places that guarded names lead to.
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { disk } from "../fs/disk.js";
 import { childOf, isInside, realPath, withAncestors } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
-import { stateFolder } from "../fs/state-folder.js";
+import { homeFolder, stateFolder } from "../fs/state-folder.js";
 import { MIB } from "../limits.js";
 import { errorCode, type Note, PatchError } from "../problem.js";
 import { asBuffer, textOf } from "../text/encoding.js";
 import { listOf } from "../text/words.js";
 import type { WorkspaceOptions } from "../workspace/options.js";
-import { isSecret, plainSpelling } from "./guarded-names.js";
-import type { Alias, Layer, Policy, Ruleset } from "./policy.js";
+import { guardsOn } from "./guarded-names.js";
+import { OWN_SETTINGS } from "./guards.js";
+import { layerOf } from "./layers.js";
+import type { Layer, Policy, Ruleset } from "./policy.js";
+import { Survey } from "./survey.js";
 
 const POLICY_FILE = "patchgate.json";
 /** All that is asked of a simple storage, which then answers in one round trip. */
-const READ_IN_EACH_FOLDER = [POLICY_FILE, ".git", ".git/HEAD"];
-/** Guarded names that are often links. No cheap search could find every link to a file. */
-const OFTEN_LINKED = [".env", ".mcp.json", ".codex", ".claude"];
+const READ_IN_EACH_FOLDER = [POLICY_FILE, ".git", ".git/HEAD", ".git/config"];
 
 /** The policy from flags, code and --policy. */
 export async function trustedPolicy(options: WorkspaceOptions): Promise<{ policy: Policy; file: string | undefined }> {
@@ -25,56 +26,51 @@ export async function trustedPolicy(options: WorkspaceOptions): Promise<{ policy
   return { policy: merge(file === undefined ? {} : await readPolicy(disk, file), fromCode), file };
 }
 
+/** The ruleset knows of whatever `survey` is shown later. */
 export async function gatherRuleset(
   fs: FileReader,
   roots: readonly [string, ...string[]],
   trusted: { policy: Policy; file: string | undefined },
-): Promise<{ ruleset: Ruleset; notes: Note[] }> {
+): Promise<{ ruleset: Ruleset; survey: Survey; notes: Note[] }> {
   const [cwd] = roots;
   await fs.preload?.([...withAncestors([cwd])].flatMap((folder) => READ_IN_EACH_FOLDER.map((it) => join(folder, it))));
-  const { folders, aliases } = await findRepository(fs, cwd);
+  const folders = await upToRepository(fs, cwd);
+  // A home or state folder that cannot be reached cannot be written by a patch either.
+  const reached = (path: string) => realPath(disk, path).catch(() => path);
+  const home = fs.onDisk ? await reached(homeFolder()) : undefined;
+  const survey = new Survey(fs, folders.at(-1) as string, home);
   const notes: Note[] = [];
   const workspace: Layer[] = [];
-  // A policy higher up in the same repository still binds, or "cd sub" would be a way round it.
-  for (const base of folders) {
-    const name = childOf(base, POLICY_FILE);
-    if (name === trusted.file || !(await fs.stat(name))) continue;
-    const target = await realPath(fs, name);
-    const layer = { base, policy: await readWorkspacePolicy(fs, base, target) };
-    workspace.push(layer);
-    aliases.push({ name, target });
-    notes.push(...ignoredKeys(name, layer.policy));
+  async function readLayers(): Promise<void> {
+    // A policy higher up in the same repository still binds, or "cd sub" would be a way round it.
+    for (const base of folders) {
+      const name = childOf(base, POLICY_FILE);
+      if (name === trusted.file || !(await fs.stat(name))) continue;
+      const target = await realPath(fs, name);
+      const policy = await readWorkspacePolicy(fs, base, target);
+      const rules = policy.rules?.filter(({ verdict }) => verdict !== "allow");
+      workspace.push(await layerOf(fs, { ...policy, rules }, base, name));
+      survey.places.set(target, OWN_SETTINGS);
+      notes.push(...ignoredKeys(name, policy));
+    }
   }
-  for (const name of fs.filesOnly ? [] : OFTEN_LINKED.map((it) => childOf(folders.at(-1) as string, it))) {
-    // A loop of links leads to nothing that needs a guard.
-    if ((await fs.stat(name))?.kind === "link")
-      aliases.push({ name, target: await realPath(fs, name).catch(() => name) });
-  }
-  // A state folder that cannot be reached cannot be written by a patch either.
-  const state = fs.onDisk ? [await realPath(disk, stateFolder()).catch(stateFolder)] : [];
-  const grantingPaths = trusted.file === undefined ? state : [...state, trusted.file];
-  return {
-    ruleset: { roots, trusted: { policy: trusted.policy, base: cwd }, workspace, aliases, grantingPaths },
-    notes,
-  };
+  await Promise.all([readLayers(), survey.begin()]);
+  if (fs.onDisk) survey.places.set(await reached(stateFolder()), OWN_SETTINGS);
+  if (trusted.file !== undefined) survey.places.set(trusted.file, OWN_SETTINGS);
+  const own = await layerOf(fs, trusted.policy, cwd, trusted.file ?? "the policy");
+  return { ruleset: { roots, home, trusted: own, workspace, surroundings: [survey] }, survey, notes };
 }
 
-/** The folders from `cwd` up to its repository's root, and where that root's .git leads if it is a link or a pointer. */
-async function findRepository(fs: FileReader, cwd: string): Promise<{ folders: string[]; aliases: Alias[] }> {
+/** The folders from `cwd` up to its repository's root. */
+async function upToRepository(fs: FileReader, cwd: string): Promise<string[]> {
   const folders: string[] = [];
   for (const folder of withAncestors([cwd])) {
     folders.push(folder);
-    const name = childOf(folder, ".git");
-    const entry = await fs.stat(name);
     // A simple storage shows a folder only through a file in it.
-    if (entry?.kind === "folder" || (!entry && fs.filesOnly && (await fs.stat(childOf(name, "HEAD")))))
-      return { folders, aliases: [] };
-    if (!entry) continue;
-    const text = entry.kind === "file" && entry.size < MIB ? asBuffer(await fs.read(name)).toString() : "";
-    const pointer = /^gitdir: (.+)/.exec(text)?.[1];
-    return { folders, aliases: [{ name, target: await realPath(fs, resolve(dirname(name), pointer ?? name)) }] };
+    const names = fs.filesOnly ? [".git", ".git/HEAD"] : [".git"];
+    for (const name of names) if (await fs.stat(join(folder, name))) return folders;
   }
-  return { folders: [cwd], aliases: [] };
+  return [cwd];
 }
 
 /** A link may lead to a file whose keys and values an error must not quote. */
@@ -82,7 +78,11 @@ async function readWorkspacePolicy(fs: FileReader, base: string, path: string): 
   try {
     return await readPolicy(fs, path);
   } catch (error) {
-    if (isInside(base, path) && !isSecret(plainSpelling(path))) throw error;
+    if (
+      isInside(base, path) &&
+      !guardsOn(path, { workspace: base, home: undefined }).some(({ rule }) => rule === "secret")
+    )
+      throw error;
     const message = `${childOf(base, POLICY_FILE)} leads to ${path}, which is not a valid policy`;
     throw new PatchError({
       code: "bad-policy",

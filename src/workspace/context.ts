@@ -49,13 +49,14 @@ export async function locate(given: ApplyOptions): Promise<Site> {
 export async function contextOf(site: Site, options: ApplyOptions = site.options): Promise<Context> {
   const { fs: storage, cwd, roots, trusted, codec } = site;
   const fs = storage instanceof SimpleStorage ? new Snapshot(storage) : storage;
-  const { ruleset, notes } = await gatherRuleset(fs, roots, trusted);
+  const { ruleset, survey, notes } = await gatherRuleset(fs, roots, trusted);
   return {
     storage,
     fs,
     cwd,
     codec,
     ruleset,
+    survey,
     notes,
     base: resolve(cwd, options.base ?? "."),
     limits: limitsOf(trusted.policy, ruleset.workspace),

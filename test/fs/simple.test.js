@@ -84,8 +84,8 @@ describe.each([
       };
       const store = remote(TREE, { before });
       const { status, problems } = await applyPatch(MIXED, store.options);
-      // Only a patchgate.json that is outside any repository may be missed.
-      if (status === "applied") expect(clean.calls[failing]).toMatch(/^read (\/work)?\/patchgate.json$/);
+      // Only settings that are outside any repository may be missed.
+      if (status === "applied") expect(clean.calls[failing]).toMatch(/^read (\/work)?\/(patchgate.json|.git\/config)$/);
       else expect([status, problems[0].code, store.tree()]).toEqual(["refused", "io", TREE]);
     }
   });

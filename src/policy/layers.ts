@@ -1,0 +1,36 @@
+// Makes a policy ready to judge by.
+import { isAbsolute } from "node:path";
+import { isInside, resolveLinks } from "../fs/paths.js";
+import type { FileReader } from "../fs/port.js";
+import type { Pattern, Reading } from "./globs.js";
+import type { GlobSet, Layer, Policy } from "./policy.js";
+
+const NOTHING: GlobSet = () => undefined;
+
+/** Its globs count from `base`. Throws `PatchError` if they are past the limit. */
+export async function layerOf(fs: FileReader, policy: Policy, base: string, source: string): Promise<Layer> {
+  const { rules = [], secrets = [] } = policy;
+  if (rules.length + secrets.length === 0) return { policy, rules: [], secrets: NOTHING };
+  const { globSet, patternReader } = await import("./globs.js");
+  const read = patternReader(base, source);
+
+  /** Paths are judged in their canonical form, so a glob that leads through a link also stands for where that leads. */
+  async function throughLinks(pattern: Pattern, reading: Reading): Promise<Pattern[]> {
+    if (reading !== "guard" && !isAbsolute(pattern.glob)) return [pattern];
+    const { path, via } = await resolveLinks(fs, pattern.start).catch(() => ({ path: pattern.start, via: [] }));
+    // A link in the workspace may be a stranger's, and must not widen what is allowed.
+    const follows = via.length > 0 && (reading === "guard" || !via.some((link) => isInside(base, link)));
+    return follows ? [pattern, { ...pattern, start: path }] : [pattern];
+  }
+  async function compile(globs: readonly string[], reading: Reading): Promise<GlobSet> {
+    const patterns = await Promise.all(read(globs, reading).map((pattern) => throughLinks(pattern, reading)));
+    return globSet(patterns.flat(), reading);
+  }
+  const compiled = rules.map(async (rule) => {
+    if (rule.verdict !== "allow") return { ...rule, matches: await compile(rule.paths, "guard"), names: NOTHING };
+    const naming = rule.paths.filter((glob) => !/(?:^|\/)\*$|\*\*$/.test(glob));
+    return { ...rule, matches: await compile(rule.paths, "plain"), names: await compile(naming, "exact") };
+  });
+  const [secretGlobs, ...compiledRules] = await Promise.all([compile(secrets, "guard"), ...compiled]);
+  return { policy, rules: compiledRules, secrets: secretGlobs };
+}

@@ -1,0 +1,181 @@
+// Finds the files that are guarded under names which do not show it: what `.env` links to, the folder in
+// `core.hooksPath`, a repository that is not called `.git`. It looks at the workspace's top, the user's home, and the
+// folders above each path of a patch, since no cheap search could cover more.
+import { readdirSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { childOf, isInside, realPath } from "../fs/paths.js";
+import type { FileReader } from "../fs/port.js";
+import { MIB } from "../limits.js";
+import { errorCode, PatchError } from "../problem.js";
+import { asBuffer } from "../text/encoding.js";
+import { globalFiles, isGitHead, settingsIn, settingsInEnvironment } from "./git-config.js";
+import { plainSpelling } from "./guarded-names.js";
+import { GIT_ENTRIES, GIT_FOLDER, GIT_HOOK, GIT_HOOKS, GIT_SETTINGS, type Guard } from "./guards.js";
+import type { Surroundings } from "./policy.js";
+
+/** Where a listing is slow, only these names are tried. */
+const OFTEN_LINKED = [".env", ".mcp.json", ".codex", ".claude"];
+/** The size of a folder of some 2,000 entries. */
+const MAX_LISTED_BYTES = 64 * 1024;
+const MAX_LINKS = 200;
+/** People link what is in these to a repository of their settings. */
+const LINKED_AT_HOME = [".config", ".claude", ".codex", ".ssh"];
+/** git's own limit. */
+const MAX_INCLUDE_DEPTH = 10;
+
+export class Survey implements Surroundings {
+  readonly aliases = new Map<string, Set<string>>();
+  readonly places = new Map<string, Guard>();
+  private readonly visited = new Set<string>();
+  private readonly listed = new Set<string>();
+
+  /** `top` is the root of the workspace's repository, or else the workspace. */
+  constructor(
+    private readonly fs: FileReader,
+    private readonly top: string,
+    private readonly home: string | undefined,
+  ) {}
+
+  async begin(): Promise<void> {
+    const { top, home } = this;
+    const [hidden] = await Promise.all([this.linksIn(top), this.repository(top)]);
+    for (const folder of hidden) if (basename(folder) !== ".git") await this.linksIn(folder);
+    if (home === undefined) return;
+    for (const folder of await this.linksIn(home))
+      if (LINKED_AT_HOME.includes(basename(folder))) await this.linksIn(folder);
+  }
+
+  /** Looks around a canonical path, which was reached through these links. */
+  async visit(path: string, via: readonly string[]): Promise<void> {
+    for (const link of via) await this.alias(link);
+    const unseen: string[] = [];
+    for (let at = path; !this.visited.has(at); at = dirname(at)) unseen.push(at) && this.visited.add(at);
+    for (const at of unseen.reverse()) {
+      if (GIT_ENTRIES.has(plainSpelling(basename(at))) && (await this.hasHead(dirname(at))))
+        this.places.set(at, GIT_FOLDER);
+      if (at === path || at === this.top || !this.fs.onDisk || !isInside(this.top, at)) continue;
+      await this.linksIn(at);
+      if (await this.stat(childOf(at, ".git"))) await this.repository(at);
+    }
+    // A later path may lie in this one.
+    this.visited.delete(path);
+  }
+
+  /** Takes note of the links in a folder, and returns its hidden folders. */
+  private async linksIn(folder: string): Promise<string[]> {
+    if (this.fs.filesOnly || this.listed.has(folder)) return [];
+    this.listed.add(folder);
+    const entries = await this.entriesOf(folder);
+    if (!entries) {
+      const names = OFTEN_LINKED.map((name) => childOf(folder, name));
+      await Promise.all(names.map(async (name) => (await this.stat(name))?.kind === "link" && this.alias(name)));
+      return [];
+    }
+    const links = entries.filter((entry) => entry.isSymbolicLink());
+    // Sorted, so hidden names come first.
+    for (const { name } of links.slice(0, MAX_LINKS)) await this.alias(childOf(folder, name));
+    return entries.filter((it) => it.name[0] === "." && it.isDirectory()).map(({ name }) => childOf(folder, name));
+  }
+
+  private async entriesOf(folder: string) {
+    if (!this.fs.onDisk) return undefined;
+    const entry = await this.stat(folder);
+    if (entry?.kind !== "folder") return [];
+    return entry.size > MAX_LISTED_BYTES ? undefined : seen(() => readdirSync(folder, { withFileTypes: true }));
+  }
+
+  private async alias(name: string, to = name): Promise<void> {
+    const target = await this.real(to);
+    if (target !== name) this.aliases.set(target, (this.aliases.get(target) ?? new Set()).add(name));
+  }
+
+  private async hasHead(folder: string): Promise<boolean> {
+    const head = childOf(folder, "HEAD");
+    return (await this.stat(head))?.kind === "link" || isGitHead(await this.read(head));
+  }
+
+  /** Guards the hooks and settings of the repository whose work tree is `root`. */
+  private async repository(root: string): Promise<void> {
+    const dotGit = childOf(root, ".git");
+    const pointer = /^gitdir: (.+)/.exec((await this.read(dotGit)).toString())?.[1];
+    const own = pointer === undefined ? dotGit : resolve(root, pointer);
+    // A linked work tree shares the hooks and settings of the main one.
+    const common = pointer ? resolve(own, (await this.read(join(own, "commondir"))).toString().trim()) : own;
+    const files = [join(common, "config")];
+    if (this.home !== undefined) files.push(join(own, "config.worktree"), ...globalFiles(this.home));
+    await Promise.all([
+      this.alias(dotGit, own),
+      this.hookFolder(join(common, "hooks"), root),
+      ...files.map((file) => this.settingsFile(file, root, 0)),
+      this.fs.onDisk && this.settings(settingsInEnvironment(), root, root, 0),
+    ]);
+  }
+
+  private async settingsFile(file: string, root: string, depth: number): Promise<void> {
+    const key = `${root}\0${file}`;
+    if (depth > MAX_INCLUDE_DEPTH || this.listed.has(key)) return;
+    this.listed.add(key);
+    this.places.set(await this.real(file), GIT_SETTINGS);
+    const text = (await this.read(file)).toString();
+    if (/hookspath|fsmonitor|include/i.test(text)) await this.settings(settingsIn(text), dirname(file), root, depth);
+  }
+
+  /** Every value counts, also one that is overridden or whose condition fails: that can change with the branch. */
+  private async settings(settings: Iterable<[string, string]>, folder: string, root: string, depth: number) {
+    for (const [key, value] of settings) {
+      const from = (base: string) =>
+        resolve(
+          base,
+          value.replace(/^~(?=\/|$)/, () => this.home ?? "~"),
+        );
+      if (value === "") continue;
+      if (key === "core.hookspath") await this.hookFolder(from(root), root);
+      else if (key === "core.fsmonitor" && value.includes("/")) this.places.set(await this.real(from(root)), GIT_HOOK);
+      else if (/^include(?:if)?\.path$/.test(key)) await this.settingsFile(from(folder), root, depth + 1);
+    }
+  }
+
+  private async hookFolder(spelled: string, root: string): Promise<void> {
+    const folder = await this.real(spelled);
+    // With `hooksPath = .`, the rest of the project is not a hook.
+    const hooks = isInside(folder, root) ? GIT_HOOKS.split(/\s+/).map((name) => childOf(folder, name)) : [folder];
+    const links = hooks.length > 1 ? [] : ((await this.entriesOf(folder))?.filter((it) => it.isSymbolicLink()) ?? []);
+    for (const hook of [...hooks, ...links.map(({ name }) => childOf(folder, name))])
+      this.places.set(hook === folder ? hook : await this.real(hook), GIT_HOOK);
+  }
+
+  private stat(path: string) {
+    return seen(() => this.fs.stat(path));
+  }
+
+  private async real(path: string): Promise<string> {
+    return (await seen(() => realPath(this.fs, path))) ?? path;
+  }
+
+  /** Empty unless the path leads to a small file. */
+  private async read(path: string): Promise<Buffer> {
+    const entry = await this.stat(path);
+    if (entry?.kind === "link") {
+      const target = await this.real(path);
+      return target === path ? Buffer.alloc(0) : this.read(target);
+    }
+    const bytes = entry?.kind === "file" && entry.size <= MIB ? await seen(() => this.fs.read(path)) : undefined;
+    return bytes ? asBuffer(bytes) : Buffer.alloc(0);
+  }
+}
+
+const OUT_OF_SIGHT = [
+  ...["EACCES", "EPERM", "ENOENT", "ENOTDIR", "EISDIR", "ELOOP", "ENAMETOOLONG", "ERR_INVALID_ARG_VALUE"],
+  ...["bad-path", "no-permission"],
+];
+
+/** What we may not read, or is lost in a loop of links, no other program of this user's reads either. Other errors stop the patch. */
+async function seen<T>(look: () => T | Promise<T>): Promise<T | undefined> {
+  try {
+    return await look();
+  } catch (error) {
+    const code = error instanceof PatchError ? error.problems[0]?.code : errorCode(error);
+    if (OUT_OF_SIGHT.includes(code ?? "")) return undefined;
+    throw error;
+  }
+}
