@@ -4,10 +4,10 @@ import { PatchError } from "../problem.js";
 import { BOM, utf8BomLength } from "../text/encoding.js";
 import { Lines } from "../text/lines.js";
 import { type Splice, splicedParts } from "../text/splice.js";
+import { type Certainty, certaintyOf } from "./certainty.js";
 import { type ExplainOptions, explain } from "./explain/explain.js";
 import { NUL_HELP } from "./explain/near-miss.js";
 import { place } from "./place.js";
-import { DOUBT } from "./rules/doubt.js";
 import { splicesFor } from "./splices.js";
 import type { Tolerance } from "./target.js";
 
@@ -26,8 +26,7 @@ export interface Updated {
   readonly parts: readonly Buffer[];
   readonly splices: readonly Splice[];
   readonly landings: readonly Landing[];
-  /** True if every chunk matched exactly, in order and where its header says, so that no near match was weighed. */
-  readonly isCertain: boolean;
+  readonly certainty: Certainty;
 }
 
 export type UpdateOptions = ExplainOptions;
@@ -64,8 +63,7 @@ function updateUtf8(before: Buffer, written: readonly Chunk[], options: UpdateOp
   const landings = placements.map(({ target, place: { start, tolerance, reordered }, reindented }) => {
     return { chunk: target.index + 1, line: start + 1, tolerance, reordered, reindented };
   });
-  const isCertain = placements.every(({ place }) => place.tolerance === "exact" && place.doubt <= DOUBT.apart);
-  return { parts: splicedParts(before, splices), splices, landings, isCertain };
+  return { parts: splicedParts(before, splices), splices, landings, certainty: certaintyOf(placements) };
 }
 
 /** A BOM is no part of line 1, even where a chunk spells it, unless the chunk is out to remove it. */

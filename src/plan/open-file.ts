@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { Chunk } from "../patch/patch.js";
-import { type Landing, type UpdateOptions, updateBytes } from "../place/update.js";
+import { type Landing, type Updated, type UpdateOptions, updateBytes } from "../place/update.js";
 import { attempt } from "../problem.js";
 import { type Codec, codecOf, decodeExactly, encodeSplices } from "../text/encoding.js";
 import { Splices } from "../text/splice.js";
@@ -45,11 +45,7 @@ export class OpenFile {
 
   /** Places chunks in the text as it is now, and applies them. Throws `PatchError`. */
   update(chunks: readonly Chunk[], options: UpdateOptions): readonly Landing[] {
-    const reach = chunks.reduce((most, { lines }) => Math.max(most, lines.length), 0);
-    const near = this.text.around(phrasesOf(chunks), reach);
-    const placed = near.isWhole ? undefined : this.placeExactly(chunks, near, options);
-    const excerpt = placed || near.isWhole ? near : this.text.whole();
-    const { splices, landings } = placed ?? updateBytes(excerpt.bytes, chunks, options);
+    const { excerpt, splices, landings } = this.place(chunks, options);
     this.text.change(excerpt, new Splices(splices));
     return excerpt.line === 0 ? landings : landings.map((it) => ({ ...it, line: it.line + excerpt.line }));
   }
@@ -68,13 +64,28 @@ export class OpenFile {
   }
 
   /** An excerpt holds every exact match, but not every near one. So only the whole file can forgive or explain a slip. */
-  private placeExactly(chunks: readonly Chunk[], excerpt: Excerpt, options: UpdateOptions) {
+  private place(chunks: readonly Chunk[], options: UpdateOptions): Updated & { excerpt: Excerpt } {
+    const reach = chunks.reduce((most, { lines }) => Math.max(most, lines.length), 0);
+    const phrases = phrasesOf(chunks);
+    // "return null;" may stand all over the file, and "@@ function load(" only once.
+    const hasOneAnchor = chunks.length === 1 && chunks[0]?.anchors.length === 1 && !chunks[0].startLine;
+    for (const needed of hasOneAnchor ? (["anchored", "exact"] as const) : (["exact"] as const)) {
+      const excerpt = this.text.around(needed === "anchored" ? phrases.slice(0, 1) : phrases, reach);
+      if (excerpt.isWhole) break;
+      const placed = this.placeIn(excerpt, chunks, options);
+      if (placed?.certainty === needed || placed?.certainty === "anchored") return { ...placed, excerpt };
+    }
+    const excerpt = this.text.whole();
+    return { ...updateBytes(excerpt.bytes, chunks, options), excerpt };
+  }
+
+  private placeIn(excerpt: Excerpt, chunks: readonly Chunk[], options: UpdateOptions): Updated | undefined {
     const reachesEnd = excerpt.offset + excerpt.bytes.length === this.text.size;
     const fits = ({ startLine, endOfFile }: Chunk) =>
       (reachesEnd || !endOfFile) && (!startLine || excerpt.line === 0 || startLine > excerpt.line + 1);
     if (!this.hasKnownEncoding || !chunks.every(fits)) return undefined;
     const renumbered = chunks.map((it) => (it.startLine ? { ...it, startLine: it.startLine - excerpt.line } : it));
     const placed = attempt(() => updateBytes(excerpt.bytes, renumbered, options));
-    return placed.ok && placed.value.isCertain ? placed.value : undefined;
+    return placed.ok ? placed.value : undefined;
   }
 }

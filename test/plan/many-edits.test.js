@@ -26,19 +26,34 @@ const SECTIONS = [
 ];
 const steps = fc.array(fc.tuple(fc.nat(), fc.nat(), fc.nat(9999)), { minLength: 60, maxLength: 120 });
 
+/** Functions of 3 to 300 lines, whose bodies repeat one another. Every fortieth has the name of an earlier one. */
+const functions = (count, ending) =>
+  Array.from({ length: count }, (_, n) => {
+    const body = Array.from({ length: n % 25 === 0 ? 300 : 1 + (n % 4) }, (_, at) => `  step(${at % 200});`);
+    return [`function f${n % 40 === 39 ? n - 30 : n}() {`, ...body, "}", ""].join(ending);
+  }).join("");
+const anchorAbove = (lines, at) => lines.slice(0, at + 1).findLast((line) => line.startsWith("function"));
+const ANCHORED = [
+  (lines, at, n) => `*** Update File: f\n@@ ${anchorAbove(lines, at)}\n-${lines[at]}\n+  new${n}();\n`,
+  (lines, at, n) => `*** Update File: f\n@@ ${anchorAbove(lines, at)}\n   step(0);\n+  new${n % 3}();\n`,
+  (lines, at, n) => `*** Update File: f\n@@ ${anchorAbove(lines, at)}\n-  step(${n % 6});\n+  step(1);\n\n`,
+];
+
 describe.each([
   [
     "edits",
     EDITS.map((make) => (...args) => ({ path: "f", ...make(...args) })),
     (edits) => edits,
+    (ending) => numbered(2000, ending),
   ],
-  ["sections", SECTIONS, (sections) => envelope(...sections)],
-])("many %s on one file", (_, makers, inputOf) => {
+  ["sections", SECTIONS, (sections) => envelope(...sections), (ending) => numbered(2000, ending)],
+  ["anchored sections", ANCHORED, (sections) => envelope(...sections), (ending) => functions(300, ending)],
+])("many %s on one file", (_, makers, inputOf, textOf) => {
   property(
     "are applied or refused as they would be one at a time",
     [steps, fc.constantFrom("\n", "\r\n")],
     async (steps, ending) => {
-      const files = { "/f": numbered(2000, ending) };
+      const files = { "/f": textOf(ending) };
       const single = new MemoryFileSystem(files);
       const accepted = [];
       for (const [choice, place, n] of steps) {
@@ -55,7 +70,7 @@ describe.each([
       expect((await applyPatch(inputOf(accepted), { fs: together })).problems).toEqual([]);
       expect(together.snapshot()).toEqual(single.snapshot());
     },
-    0.03,
+    0.02,
   );
 });
 
