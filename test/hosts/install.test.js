@@ -90,6 +90,22 @@ test.each([
   expect(tree()).toEqual(before);
 });
 
+test.each([
+  ["claude", ".claude.json", '{\n  "a": "hunter1",\n  "token": "hunter2"\n}\n'],
+  ["codex", ".codex/config.toml", "a = \"hunter1\"\ntoken = 'hunter2'\n"],
+])("%s: printed output shows our lines, and none of the person's values beside them", (host, path, text) => {
+  const { run } = machine({ [`../home/${path}`]: text });
+  expect(run("install", host, "--dry-run").stdout).toMatch(/token.*"…".*"mcp"/s);
+  for (const flags of [[], ["--json"], ["--yes"]])
+    expect(run("install", host, ...flags).stdout).not.toContain("hunter");
+});
+
+test("undo does not take an installation back", () => {
+  const { run } = machine();
+  run("install", "pi", "--project", "--yes");
+  expect(run("undo", "--yes").stderr).toContain("nothing-to-undo");
+});
+
 test("it names the step that is left to the person", () => {
   expect(machine().run("install", "codex", "--yes").stdout).toMatch(/trust the new hook/);
 });
@@ -133,6 +149,8 @@ test.each([
   ["gemini", ".gemini/settings.json", "[]", "does not hold a JSON object"],
   ["codex", ".codex/config.toml", 'token = "secret\n', "not valid TOML, on line 1"],
   ["codex", ".codex/config.toml", 'mcp_servers = { a = { command = "a" } }\n', "not inline"],
+  ["gemini", ".gemini/settings.json", { base64: "//57AH0A" }, "not valid for encoding utf-8"],
+  ["gemini", ".gemini/settings.json", { dir: true }, "settings.json: EISDIR"],
   ["pi", ".pi/extensions/patchgate.js", "// Mine.\n", "patchgate did not write it"],
 ])("%s: a %s that cannot be changed safely stops all of it: %j", (host, path, text, message) => {
   const { run, tree } = machine({ [path]: text });

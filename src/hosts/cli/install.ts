@@ -7,6 +7,9 @@ import { askOnTerminal, hasTerminal } from "./prompt.js";
 import { deferSignals, exitCodeOf, type Flags, optionsOf } from "./run.js";
 import { isTerminal, write } from "./stdio.js";
 
+/** More than any host's change has. */
+const DIFF_LINES = 200;
+
 export interface InstallFlags {
   readonly project?: boolean;
 }
@@ -19,6 +22,8 @@ export async function installCommand(direction: Direction, host: Host, flags: Fl
     // The person sees every change to a host's settings, whatever they have approved before.
     policy: { ...options.policy, approval: "always" },
     grants: undefined,
+    // `uninstall` is the way back. `undo` is for the agent's edits, and one too many must not remove the gate.
+    history: false,
   });
   const site = siteOf(process.argv[1] as string, flags.project ? workspace.cwd : undefined);
   const { title, files, steps } = SETUPS[host](site);
@@ -34,13 +39,18 @@ export async function installCommand(direction: Direction, host: Host, flags: Fl
   }
 
   const proposal = await workspace.prepare(edits);
-  const request = proposal.decision === "ask" ? await proposal.request() : undefined;
+  const asked = proposal.decision === "ask" ? await proposal.request() : undefined;
+  // The person typed the command, and needs no reasons for being asked.
+  const request = asked && { ...asked, findings: [] };
   const asks = request && !flags.yes && !flags.dryRun && (await isTerminal(2)) && hasTerminal();
-  if (request && !asks && !flags.json) write(1, formatRequest(request, { colour: false, diffLines: "all" }));
-  const consent = asks ? await askOnTerminal(request) : undefined;
+  if (request && !asks && !flags.json) {
+    const fullDiff = withoutTheirValues(request.fullDiff, files);
+    write(1, formatRequest({ ...request, fullDiff }, { colour: false, diffLines: "all" }));
+  }
+  const consent = asks ? await askOnTerminal(request, DIFF_LINES) : undefined;
   const outcome = await proposal.commit({ consent, signal: deferSignals() });
 
-  if (flags.json) write(1, formatJson(outcome));
+  if (flags.json) write(1, formatJson({ ...outcome, diff: outcome.diff && withoutTheirValues(outcome.diff, files) }));
   else if (outcome.status === "applied") {
     if (direction === "uninstall") say(`Removed patchgate from ${title} ${scope}. Restart it.`);
     else say(`Installed patchgate in ${title} ${scope}. Restart it.`, ...steps, ...pathWarnings(files, flags));
@@ -59,8 +69,18 @@ const NOTHING_TO_DO: Outcome = {
   findings: [],
 };
 
+const ourText = (files: readonly SettingsFile[]): string => files.map((file) => file.install("")).join("");
+
+/** Settings hold tokens, and this output may go to a log or a model. `"token": "abc"` is shown as `"token": "…"`. */
+function withoutTheirValues(diff: string, files: readonly SettingsFile[]): string {
+  const ours = ourText(files);
+  return diff.replace(/("(?:[^"\\\n]|\\.)*"|(?<!\w)'[^'\n]*')(\s*:)?/g, (whole, quoted: string, colon?: string) =>
+    colon || ours.includes(quoted) ? whole : '"…"',
+  );
+}
+
 function pathWarnings(files: readonly SettingsFile[], { project }: InstallFlags): string[] {
-  const text = files.map((file) => file.install("")).join("");
+  const text = ourText(files);
   if (text.includes("_npx"))
     return ["These settings name npx's cache, which npm may empty. Install patchgate for good, and run this again."];
   const isLocal = project && /cli\.js|file:\/\//.test(text);

@@ -33,7 +33,7 @@ function discardTypeAhead(): void {
 }
 
 /** Ctrl-C, and the end of input, answer no. */
-export async function askOnTerminal(request: ApprovalRequest): Promise<Answer> {
+export async function askOnTerminal(request: ApprovalRequest, diffLines = FIRST_DIFF_LINES): Promise<Answer> {
   const colour = !process.env.NO_COLOR && process.env.TERM !== "dumb";
   discardTypeAhead();
   const input = new tty.ReadStream(fs.openSync(TERMINAL, "r"));
@@ -41,7 +41,7 @@ export async function askOnTerminal(request: ApprovalRequest): Promise<Answer> {
   const stop = () => answers.close();
   for (const signal of SIGNALS) process.on(signal, stop);
   try {
-    write(2, formatRequest(request, { colour, diffLines: FIRST_DIFF_LINES }) + QUESTION);
+    write(2, formatRequest(request, { colour, diffLines }) + QUESTION);
     for await (const line of answers) {
       const answer = line.trim().toLowerCase();
       if (/^y(es)?$/.test(answer)) return true;
