@@ -15,8 +15,7 @@ export async function mayQuoteFile(
   try {
     const real = await realPath(fs, path);
     await survey.visit(real, []);
-    const entry = await fs.stat(real);
-    return !(entry?.kind === "file" && entry.links > 1) && mayQuote(real, [path]) && files.mayQuote(real);
+    return mayQuote(real, [path], await fs.stat(real)) && files.mayQuote(real);
   } catch {
     return false;
   }

@@ -32,6 +32,9 @@ export interface Entry extends Attributes {
   readonly foreign: boolean;
 }
 
+/** Whether a file has other hard links. */
+export const hasOtherNames = (entry: Entry | undefined): boolean => entry?.kind === "file" && entry.links > 1;
+
 /** Paths are absolute. Failures are errors with a POSIX `code`, as Node's are. */
 export interface FileReader {
   /** True if its paths are this machine's own, so that other programs see the same files. */

@@ -71,7 +71,7 @@ export async function draftInverse(inverse: Inverse, context: PlanContext): Prom
     help: "undo the later change first",
   });
   try {
-    await context.fs.preload?.(inverse.paths.map(({ path }) => path));
+    await context.survey.preload(inverse.paths.map(({ path }) => path));
     const slots = new Map<string, Slot>();
     for (const { path, left } of inverse.paths) if (left !== NONE) slots.set(path, await overlay.open(path, false));
     for (const { path, left } of inverse.paths) {

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { childOf, type Lookup, resolvePath, shownPath, withAncestors } from "../fs/paths.js";
-import type { Entry, FileReader, Storage } from "../fs/port.js";
+import { type Entry, type FileReader, hasOtherNames, type Storage } from "../fs/port.js";
 import { retrier } from "../fs/retrying.js";
 import { entryOf } from "../fs/simple.js";
 import { StoredNames } from "../fs/stored-names.js";
@@ -21,7 +21,7 @@ export interface OverlayContext {
   /** Is shown each path before `mayQuote` is asked about it. */
   readonly survey: Survey;
   /** Whether a message may show what is at a canonical path, which was reached through these links. */
-  mayQuote(path: string, via: readonly string[]): boolean;
+  mayQuote(path: string, via: readonly string[], entry?: Entry): boolean;
   /** Leaves the files that may not be quoted unread, as large ones are. */
   readonly blind?: boolean;
 }
@@ -48,8 +48,6 @@ export interface Slot {
   overwritten?: boolean;
   byNumber?: boolean;
 }
-
-const isShared = ({ entry }: Slot): boolean => entry?.kind === "file" && entry.links > 1;
 
 /** The file system as it would be after the operations so far. It writes nothing. */
 export class Overlay {
@@ -81,8 +79,7 @@ export class Overlay {
     slot.via.push(...new Set(newLinks));
     if (slot.quotable === undefined || newLinks.length > 0) {
       await this.context.survey.visit(slot.path, newLinks);
-      // Another hard link of the file could have a guarded name.
-      slot.quotable = !isShared(slot) && this.context.mayQuote(slot.path, slot.via);
+      slot.quotable = this.context.mayQuote(slot.path, slot.via, slot.entry);
     }
     if (!this.opened.has(slot)) {
       this.opened.add(slot);
@@ -168,7 +165,7 @@ export class Overlay {
         before,
         after: current?.content,
         fate: before && fate,
-        shared: isShared(slot),
+        shared: hasOtherNames(slot.entry),
         quotable,
       };
       (same && fate === "kept" ? unchanged : changes).push({

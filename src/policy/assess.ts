@@ -54,6 +54,9 @@ export function settingsOf({ trusted, workspace }: Ruleset) {
 
 type Settings = ReturnType<typeof settingsOf>;
 
+/** An allow rule answers these asks. Those of the strict level stand, since a patchgate.json may have set it. */
+const LIFTED_BY_ALLOW = new Set(["hard-link", "overwrite"]);
+
 /** Judges a plan. Pure. */
 export function assess(plan: Plan, given: Ruleset, circumstances: Circumstances = {}): Verdict {
   const ruleset = { ...given, surroundings: [...new Set([...given.surroundings, plan.surroundings])] };
@@ -66,7 +69,7 @@ export function assess(plan: Plan, given: Ruleset, circumstances: Circumstances 
     const found = [
       ...judgePath(need, ruleset),
       ...guardFindings(need, guards, ruleset),
-      ...particular.filter(({ verdict, rule }) => !allowed || verdict !== "ask" || rule.startsWith("strict")),
+      ...particular.filter(({ verdict, rule }) => !allowed || verdict !== "ask" || !LIFTED_BY_ALLOW.has(rule)),
     ];
     if (settings.readOnly) found.push(finding(need, "reject", "read-only", "the policy is read-only"));
     if (settings.askAlways) found.push(finding(need, "ask", "approval-always", "every change needs approval"));

@@ -3,7 +3,7 @@
 // folders above each path of a patch, since no cheap search could cover more.
 import { readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { childOf, isInside, realPath } from "../fs/paths.js";
+import { childOf, isInside, realPath, withAncestors } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
 import { MIB } from "../limits.js";
 import { errorCode, PatchError } from "../problem.js";
@@ -22,6 +22,8 @@ const MAX_LINKS = 200;
 const LINKED_AT_HOME = [".config", ".claude", ".codex", ".ssh"];
 /** git's own limit. */
 const MAX_INCLUDE_DEPTH = 10;
+
+const isGitEntry = (path: string): boolean => GIT_ENTRIES.has(plainSpelling(basename(path)));
 
 export class Survey implements Surroundings {
   readonly aliases = new Map<string, Set<string>>();
@@ -45,14 +47,20 @@ export class Survey implements Surroundings {
       if (LINKED_AT_HOME.includes(basename(folder))) await this.linksIn(folder);
   }
 
+  /** Lets a remote storage fetch these files, and all that `visit` will read around them, in one round trip. */
+  async preload(paths: readonly string[]): Promise<void> {
+    if (!this.fs.preload) return;
+    const heads = [...withAncestors(paths)].filter(isGitEntry).map((path) => childOf(dirname(path), "HEAD"));
+    await this.fs.preload([...paths, ...heads]);
+  }
+
   /** Looks around a canonical path, which was reached through these links. */
   async visit(path: string, via: readonly string[]): Promise<void> {
     for (const link of via) await this.alias(link);
     const unseen: string[] = [];
     for (let at = path; !this.visited.has(at); at = dirname(at)) unseen.push(at) && this.visited.add(at);
     for (const at of unseen.reverse()) {
-      if (GIT_ENTRIES.has(plainSpelling(basename(at))) && (await this.hasHead(dirname(at))))
-        this.places.set(at, GIT_FOLDER);
+      if (isGitEntry(at) && (await this.hasHead(dirname(at)))) this.places.set(at, GIT_FOLDER);
       if (at === path || at === this.top || !this.fs.onDisk || !isInside(this.top, at)) continue;
       await this.linksIn(at);
       if (await this.stat(childOf(at, ".git"))) await this.repository(at);

@@ -2,7 +2,7 @@
 import { resolve, sep } from "node:path";
 import { disk } from "../fs/disk.js";
 import { realPath } from "../fs/paths.js";
-import type { Storage } from "../fs/port.js";
+import { hasOtherNames, type Storage } from "../fs/port.js";
 import { SimpleStorage, Snapshot } from "../fs/simple.js";
 import { DEFAULT_LIMITS, forEachLimit, type Limits } from "../limits.js";
 import type { PlanContext } from "../plan/planner.js";
@@ -62,7 +62,8 @@ export async function contextOf(site: Site, options: ApplyOptions = site.options
     limits: limitsOf(trusted.policy, ruleset.workspace),
     ...syntaxSettings(options, ruleset),
     strict: options.strict ?? false,
-    mayQuote: (path, via) => mayQuote(path, via, ruleset),
+    // Another hard link of a file could have a guarded name.
+    mayQuote: (path, via, entry) => !hasOtherNames(entry) && mayQuote(path, via, ruleset),
     progress: progressTo(options.onProgress),
   };
 }

@@ -36,6 +36,8 @@ const TREE = { "src/a.ts": "a\n", "lib/deep/b.ts": "b\n", c: "c\n" };
 const MIXED = envelope(update("src/a.ts", "a", "A"), move("lib/deep/b.ts", "new/b.ts"), remove("c"), add("x/y/z", "z"));
 const AFTER = { "src/a.ts": "A\n", "new/b.ts": "b\n", "x/y/z": "z\n" };
 
+const POLICY = JSON.stringify({ rules: [{ verdict: "reject", paths: ["dist/**", "a/b/*.c"] }], secrets: ["keys/*"] });
+
 describe("round trips", () => {
   test("edits, adds, moves and deletes take five, and so does their undo", async () => {
     const store = remote(TREE);
@@ -48,9 +50,10 @@ describe("round trips", () => {
   test.each([
     ["a patch", envelope(...Object.entries(TREE).map(([path, text]) => update(path, text.trim(), "x")))],
     ["edits", Object.keys(TREE).map((path) => ({ kind: "append", path, content: "x\n" }))],
+    ["names that git also uses", envelope(add("src/hooks/a", "x"), add("config/b", "x"), add("lib/index", "x"))],
     ["a guarded file", envelope(update(".env", "e", "x"), update("c", "c", "x"))],
   ])("%s in a repository with a policy takes four", async (_, input) => {
-    const store = remote({ ...TREE, ".env": "e\n", ".git/HEAD": "ref", "patchgate.json": "{}" });
+    const store = remote({ ...TREE, ".env": "e\n", ".git/HEAD": "ref", "patchgate.json": POLICY });
     const outcome = await applyPatch(input, { ...store.options, approver: () => true, check: true });
     expect([outcome.status, store.trips]).toEqual(["applied", 4]);
   });

@@ -14,6 +14,8 @@ interface Difference {
   readonly chunkAround: string;
 }
 
+export const WRAPPED = "the file has this text wrapped differently, as a formatter would leave it";
+
 const without = (pattern: RegExp, { text, found }: Difference) =>
   text.replace(pattern, "").trim() === found.replace(pattern, "").trim();
 
@@ -56,8 +58,7 @@ const CAUSES: readonly ((difference: Difference) => string | false)[] = [
     );
   },
   ({ text, found, fileAround, chunkAround }) =>
-    (isWrapped(text, found, fileAround) || isWrapped(found, text, chunkAround)) &&
-    "the file has this text wrapped differently, as a formatter would leave it",
+    (isWrapped(text, found, fileAround) || isWrapped(found, text, chunkAround)) && WRAPPED,
   ({ text, found }) =>
     text !== "" &&
     found.includes(text) &&

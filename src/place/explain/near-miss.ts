@@ -13,7 +13,7 @@ import {
   wordsOf,
 } from "../search/spelling.js";
 import { isBlank, isMatched, type Row, type Target } from "../target.js";
-import { causeOf } from "./causes.js";
+import { causeOf, WRAPPED } from "./causes.js";
 import { contrast, quote } from "./quote.js";
 
 export const NUL_HELP = "it holds NUL bytes, so it is binary, or UTF-16 without a BOM, which needs --encoding utf-16le";
@@ -30,7 +30,7 @@ export function nearMiss(
     const help = file.bytes.includes(0) ? NUL_HELP : "reread the file and copy its lines exactly";
     return {
       evidence: [`not in the file | ${clip(target.old[at]?.text ?? "")}`],
-      help: withCause(file, target, at, file.count, help),
+      help: withCause(causeAt(file, target, at, file.count), help),
     };
   }
   const { flaw, start, end } = nearest;
@@ -47,15 +47,10 @@ export function nearMiss(
   const skipped = line < row.line ? `, but the chunk leaves out lines ${line + 1}-${row.line}` : "";
   if (matched > 0)
     evidence.push(`nearest place: lines ${start + 1}-${end}, where ${matched} of ${rows.length} lines match${skipped}`);
-  const help = withCause(
-    file,
-    target,
-    at,
-    line,
-    "if that is the place, copy its lines into the chunk and resend the whole patch",
-  );
+  const cause = causeAt(file, target, at, line);
+  const help = withCause(cause, "if that is the place, copy its lines into the chunk and resend the whole patch");
   // One differing line says it all. Otherwise the model needs to see what stands there.
-  const isPlain = matched === rows.length - 1 && end - start === rows.length && !help.includes("wrapped");
+  const isPlain = matched === rows.length - 1 && end - start === rows.length && cause !== WRAPPED;
   if (!isPlain) evidence.push(...quote(file, Math.max(start - 1, line - 3), Math.max(end + 1, line + 5)));
   return { evidence, help };
 }
@@ -68,21 +63,22 @@ const resembles = (file: Lines, row: Row): boolean =>
       (likeness(wordsOf(row.text), wordsAt(file, row.line)) >= ALIKE / 2 ||
         file.text(row.line).includes(row.text.trim()))));
 
-function withCause(file: Lines, { old }: Target, at: number, line: number, help: string): string {
+const withCause = (cause: string | undefined, help: string): string => (cause ? `${cause}; ${help}` : help);
+
+function causeAt(file: Lines, { old }: Target, at: number, line: number): string | undefined {
   const short = (text = "") => text.slice(0, MAX_COMPARED).trim();
   const around = (count: number, middle: number, textAt: (at: number) => string | undefined) => {
     const from = Math.max(0, middle - MAX_WRAPPED);
     const length = Math.min(count, middle + MAX_WRAPPED) - from;
     return `\n${Array.from({ length }, (_, index) => squeeze(short(textAt(from + index)))).join("\n")}\n`;
   };
-  const cause = causeOf({
+  return causeOf({
     kind: old[at]?.kind ?? "context",
     text: short(old[at]?.text),
     found: line < file.count ? short(file.text(line)) : "",
     fileAround: around(file.count, line, (it) => file.text(it)),
     chunkAround: around(old.length, at, (it) => old[it]?.text),
   });
-  return cause ? `${cause}; ${help}` : help;
 }
 
 function patchLineOf({ chunk }: Target, oldIndex: number): string {
