@@ -39,3 +39,11 @@ test("the author of an Update with context alone is told that it changes nothing
   const { status, notes } = await applyPatch(patch, memoryWorkspace({ f: "a\nb\n" }));
   expect([status, notes[0].code]).toEqual(["applied", "unchanged"]);
 });
+
+test("anchors that stand inside their lines are all found, however large the file", () => {
+  const names = Array.from({ length: 100 }, (_, index) => `step${index}`);
+  const body = `  // ${"filler ".repeat(10_000)}\n  run();\n}\n`;
+  const text = names.map((name) => `export async function ${name}() {\n${body}`).join("");
+  const diff = names.map((name) => `@@ function ${name}\n-  run();\n+  stop();\n`).join("");
+  expect(applyDiff(text, diff)).toBe(text.replaceAll("run", "stop"));
+});

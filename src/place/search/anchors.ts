@@ -5,14 +5,15 @@ import { fold, isWordByte } from "./spelling.js";
 
 interface Key {
   readonly bytes: Buffer;
-  /** The lines that equal the anchor; that start with it up to the end of a word; that start with it at all. */
-  readonly whole: number[];
-  readonly words: number[];
-  readonly letters: number[];
+  readonly lines: Record<Fit, number[]>;
 }
 
-/** Each search for an anchor inside lines reads the whole file, so only this many bytes are read in all. */
-const MAX_BYTES_SEARCHED = 2 ** 28;
+/**
+ * How a line can have an anchor, best first: whole, as its first words, as words further on, or as its first letters.
+ * So "def load" means "async def load(" before it means "def load_all(".
+ */
+const FITS = ["whole", "words", "inside", "letters"] as const;
+type Fit = (typeof FITS)[number];
 
 /** The lines that the anchors of one Update name. */
 export class Anchors {
@@ -26,23 +27,20 @@ export class Anchors {
     anchors: readonly string[],
     wholeLinesOnly: boolean,
   ) {
-    let budget = MAX_BYTES_SEARCHED;
     let missing = [...new Set(anchors.map((anchor) => anchor.trim()))];
     for (const folded of [false, true]) {
-      if (missing.length === 0) break;
-      const file = folded ? search.at("folded").file : search.file;
-      const spelled = new Lines(Buffer.from(`${missing.join("\n").replaceAll("\r", " ")}\n`));
-      findStarts(file, folded ? fold(spelled, false) : spelled).forEach(({ bytes, whole, words, letters }, index) => {
-        let lines = whole.length > 0 || wholeLinesOnly ? whole : words;
-        if (lines.length === 0 && !wholeLinesOnly) {
-          // "def load" means "async def load(", before it means "def load_all(".
-          budget -= file.bytes.length;
-          if (budget > 0) lines = linesHolding(file, bytes);
-          if (lines.length === 0) lines = letters;
-        }
-        this.lines.set(missing[index] as string, lines);
-      });
-      missing = missing.filter((anchor) => this.lines.get(anchor)?.length === 0);
+      // Most anchors are found by the starts of lines alone, which is several times quicker.
+      for (const inside of wholeLinesOnly ? [false] : [false, true]) {
+        if (missing.length === 0) return;
+        const fits = FITS.slice(0, wholeLinesOnly ? 1 : inside ? FITS.length : 2);
+        const file = folded ? search.at("folded").file : search.file;
+        const spelled = new Lines(Buffer.from(`${missing.join("\n").replaceAll("\r", " ")}\n`));
+        findAnchors(file, folded ? fold(spelled, false) : spelled, inside).forEach(({ lines }, index) => {
+          const fit = fits.find((it) => lines[it].length > 0);
+          if (fit) this.lines.set(missing[index] as string, lines[fit]);
+        });
+        missing = missing.filter((anchor) => !this.lines.has(anchor));
+      }
     }
   }
 
@@ -72,12 +70,13 @@ export class Anchors {
   }
 }
 
-/** Finds the file lines that start with each anchor, in one pass. */
-function findStarts(file: Lines, anchors: Lines): Key[] {
+/** Finds the file lines that start with each anchor, or with `inside` have it at the start of any word, in one pass. */
+function findAnchors(file: Lines, anchors: Lines, inside: boolean): Key[] {
   const distinct = new Map<string, Key>();
   const keys = Array.from({ length: anchors.count }, (_, line) => {
     const text = anchors.text(line);
-    if (!distinct.has(text)) distinct.set(text, { bytes: Buffer.from(text), whole: [], words: [], letters: [] });
+    if (!distinct.has(text))
+      distinct.set(text, { bytes: Buffer.from(text), lines: { whole: [], words: [], inside: [], letters: [] } });
     return distinct.get(text) as Key;
   });
   const sorted = [...distinct.values()].sort((a, b) => a.bytes.compare(b.bytes));
@@ -91,27 +90,26 @@ function findStarts(file: Lines, anchors: Lines): Key[] {
   };
 
   const { bytes } = file;
-  // Each byte of a line narrows the range of anchors that the line may still start with.
+  const mayStart = new Uint8Array(256);
+  for (const key of sorted) mayStart[key.bytes[0] ?? 0] = 1;
   for (let line = 0; line < file.count; line++) {
-    const [start, end] = [file.textStart(line), file.textEnd(line)];
-    for (let at = start, from = 0, to = sorted.length; at < end && from < to; at++) {
-      const byte = bytes[at] as number;
-      from = firstFrom(from, to, at - start, byte);
-      to = firstFrom(from, to, at - start, byte + 1);
-      const key = from < to ? sorted[from] : undefined;
-      if (key?.bytes.length !== at + 1 - start) continue;
-      (at + 1 === end ? key.whole : splitsWord(bytes, at + 1) ? key.letters : key.words).push(line);
+    const [first, end] = [file.textStart(line), file.textEnd(line)];
+    for (let start = first; start < (inside ? end : first + 1); start++) {
+      if (!mayStart[bytes[start] as number] || (start > first && splitsWord(bytes, start))) continue;
+      // Each byte narrows the range of anchors that may still stand here.
+      for (let at = start, from = 0, to = sorted.length; at < end && from < to; at++) {
+        const byte = bytes[at] as number;
+        from = firstFrom(from, to, at - start, byte);
+        to = firstFrom(from, to, at - start, byte + 1);
+        const key = from < to ? sorted[from] : undefined;
+        if (key?.bytes.length !== at + 1 - start) continue;
+        const isCut = splitsWord(bytes, at + 1);
+        const fit = start > first ? !isCut && "inside" : at + 1 === end ? "whole" : isCut ? "letters" : "words";
+        if (fit && key.lines[fit].at(-1) !== line) key.lines[fit].push(line);
+      }
     }
   }
   return keys;
 }
 
 const splitsWord = (bytes: Buffer, at: number): boolean => isWordByte(bytes[at - 1]) && isWordByte(bytes[at]);
-
-function linesHolding({ bytes, starts }: Lines, text: Buffer): number[] {
-  const lines = new Set<number>();
-  for (let at = text.length > 0 ? bytes.indexOf(text) : -1; at >= 0; at = bytes.indexOf(text, at + text.length)) {
-    if (!splitsWord(bytes, at) && !splitsWord(bytes, at + text.length)) lines.add(firstAtLeast(starts, at + 1) - 1);
-  }
-  return [...lines];
-}
