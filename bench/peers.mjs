@@ -1,32 +1,21 @@
+import { delimiter } from "node:path";
+import { fileURLToPath } from "node:url";
 import { applyDiff as sdkApplyDiff } from "@openai/agents-core";
-import { applyDiff, applyPatch } from "../dist/lib/index.js";
+import { applyDiff } from "../dist/lib/index.js";
 import { CODEX } from "./codex.mjs";
-import { CLI, inWorkspace, median, milliseconds, peakMemory, printTable, spawn, timed } from "./measure.mjs";
+import { contendersOn, medians } from "./contenders.mjs";
+import { CLI, inWorkspace, milliseconds, peakMemory, printTable, spawn, timed } from "./measure.mjs";
 import { WORKLOADS } from "./workloads.mjs";
+
+const EARLY = fileURLToPath(new URL("early.mjs", import.meta.url));
 
 const versus = (peer, ours) => (peer ? `${milliseconds(ours)}, ${(peer / ours).toFixed(1)}x` : milliseconds(ours));
 
-/** Takes turns, so that a slow spell of the machine falls on all alike. The first rounds only warm up. */
-async function medians(runs, contenders) {
-  const times = contenders.map(() => []);
-  for (let round = -Math.ceil(runs / 4); round < runs; round++) {
-    for (const [index, contender] of contenders.entries()) {
-      const time = await contender();
-      if (round >= 0) times[index].push(time);
-    }
-  }
-  return times.map(median);
-}
-
 async function onFiles({ name, runs }, workload) {
   const input = Buffer.from(workload.patch);
-  const clocked = (work) => () => inWorkspace(workload, (cwd) => timed(() => work(cwd)));
-  const [codex, library, cli, node] = await medians(runs, [
-    CODEX ? clocked((cwd) => spawn([CODEX], cwd, input)) : () => 0,
-    clocked((cwd) => applyPatch(workload.patch, { cwd })),
-    clocked((cwd) => spawn([process.execPath, CLI], cwd, input)),
-    () => timed(() => spawn([process.execPath, "-e", "0"])),
-  ]);
+  const contenders = contendersOn(workload);
+  const [codex, library, cli] = await medians([contenders.codex, contenders.library, contenders.cli], { runs });
+  const early = JSON.parse(spawn([process.execPath, EARLY, name]).stdout);
   const memory = (command) => inWorkspace(workload, (cwd) => peakMemory(command, cwd, input));
   const touched = Object.values({ ...workload.after, ...workload.before }).reduce(
     (sum, text) => sum + text.length,
@@ -36,8 +25,8 @@ async function onFiles({ name, runs }, workload) {
     name,
     codex ? milliseconds(codex) : "not run",
     versus(codex, library),
+    versus(...early),
     versus(codex, cli),
-    milliseconds(node),
     `${(touched / 2 ** 20).toFixed(1)} MB`,
     CODEX ? await memory([CODEX]) : "not run",
     await memory([process.execPath, CLI]),
@@ -55,7 +44,7 @@ async function onText({ name, runs }, { before, after, diff }) {
     if (result !== after) throw new Error(`wrong result for ${name}`);
     return time / calls;
   };
-  const [sdk, ours] = await medians(runs, [clocked(sdkApplyDiff), clocked(applyDiff)]);
+  const [sdk, ours] = await medians([clocked(sdkApplyDiff), clocked(applyDiff)], { runs });
   return [name, milliseconds(sdk), versus(sdk, ours)];
 }
 
@@ -67,9 +56,23 @@ export async function comparePeers(only) {
     if (workload.single) textRows.push(await onText(entry, workload.single));
   }
   printTable(
-    ["workload", "Codex", "library", "CLI", "`node -e 0`", "files and patch", "Codex's peak", "CLI's peak"],
+    ["workload", "Codex", "library", "library, early calls", "CLI", "files and patch", "Codex's peak", "CLI's peak"],
     fileRows,
   );
   printTable(["`applyDiff`", "Agents SDK", "patchgate"], textRows);
   console.log(`Peak memory of \`node -e 0\`: ${peakMemory([process.execPath, "-e", "0"])}\n`);
+}
+
+/** The command on the smallest workload, beside a Node that does nothing: this one, and those in BENCH_NODES. */
+export async function compareStarts(only) {
+  const [smallest] = WORKLOADS;
+  const nodes = [process.execPath, ...(process.env.BENCH_NODES?.split(delimiter) ?? [])];
+  const rows = [];
+  for (const node of only.test("start") ? nodes : []) {
+    const contenders = contendersOn(smallest.make(), node);
+    const [bare, cli] = await medians([contenders.bareNode, contenders.cli], smallest);
+    const version = String(spawn([node, "--version"]).stdout).trim();
+    rows.push([version, milliseconds(bare), milliseconds(cli), `${(cli / bare).toFixed(2)}x`]);
+  }
+  printTable(["start", "`node -e 0`", "CLI, 1 file", "times as long"], rows);
 }

@@ -1,0 +1,27 @@
+import { applyPatch } from "../dist/lib/index.js";
+import { CODEX } from "./codex.mjs";
+import { CLI, inWorkspace, median, spawn, timed } from "./measure.mjs";
+
+/** Each function runs the workload once, and gives its time. */
+export function contendersOn(workload, node = process.execPath) {
+  const input = Buffer.from(workload.patch);
+  const clocked = (work) => () => inWorkspace(workload, (cwd) => timed(() => work(cwd)));
+  return {
+    codex: CODEX ? clocked((cwd) => spawn([CODEX], cwd, input)) : () => 0,
+    library: clocked((cwd) => applyPatch(workload.patch, { cwd })),
+    cli: clocked((cwd) => spawn([node, CLI], cwd, input)),
+    bareNode: () => timed(() => spawn([node, "-e", "0"])),
+  };
+}
+
+/** Takes turns, so that a slow spell of the machine falls on all alike. */
+export async function medians(contenders, { runs, warmUps = Math.ceil(runs / 4) }) {
+  const times = contenders.map(() => []);
+  for (let round = -warmUps; round < runs; round++) {
+    for (const [index, contender] of contenders.entries()) {
+      const time = await contender();
+      if (round >= 0) times[index].push(time);
+    }
+  }
+  return times.map(median);
+}
