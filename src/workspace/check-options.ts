@@ -1,13 +1,14 @@
 // A misspelled option would otherwise fail open: `dryrun: true` would write.
+import { SimpleStorage } from "../fs/simple.js";
 import { PatchError } from "../problem.js";
 import type { CallOptions, CommitOptions, WorkspaceOptions } from "./options.js";
 
-/** The `typeof` of each option, or several with " or " between them. */
+/** The type of each option as `typesOf` names it, or several with " or " between them. */
 type Types<Options> = Record<keyof Options, string>;
 
 const WORKSPACE_OPTIONS: Types<WorkspaceOptions> = {
   cwd: "string",
-  fs: "object",
+  fs: "storage",
   policy: "object",
   policyFile: "string",
   strict: "boolean",
@@ -25,7 +26,7 @@ const CALL_OPTIONS: Types<CallOptions> = {
   dryRun: "boolean",
   yes: "boolean",
   approvedPlan: "string",
-  signal: "object",
+  signal: "AbortSignal",
   onProgress: "function",
 };
 
@@ -36,9 +37,22 @@ export const PREPARE_OPTIONS = { ...CALL_OPTIONS, approver: "function" };
 export const COMMIT_OPTIONS: Types<CommitOptions> = {
   consent: "boolean or object",
   replan: "boolean",
-  signal: "object",
+  signal: "AbortSignal",
   onProgress: "function",
 };
+
+const DESCRIPTIONS: Readonly<Record<string, string>> = {
+  storage: "a FileSystem, or what simpleStorage({ read, write, remove }) returns",
+  AbortSignal: "an AbortSignal, such as an AbortController's `signal`",
+};
+
+/** By shape, since a value may come from another realm. */
+function typesOf(value: unknown): string[] {
+  if (typeof value !== "object") return [typeof value];
+  if (value === null) return [];
+  const isStorage = value instanceof SimpleStorage || "stat" in value;
+  return ["object", ...(isStorage ? ["storage"] : []), ...("aborted" in value ? ["AbortSignal"] : [])];
+}
 
 /** The options that are stated. Throws `PatchError` for one that is unknown here, or of the wrong type. */
 export function statedOptions<Options extends object>(
@@ -51,8 +65,8 @@ export function statedOptions<Options extends object>(
   const stated = Object.entries(options).filter(([, value]) => value !== undefined);
   for (const [name, value] of stated) {
     if (!Object.hasOwn(types, name)) throw refusal(`"${name}" is not an option here`);
-    if (!types[name]?.split(" or ").includes(typeof value) || value === null)
-      throw refusal(`the option "${name}" must be of type ${types[name]}`);
+    if (!types[name]?.split(" or ").some((type) => typesOf(value).includes(type)))
+      throw refusal(`the option "${name}" must be ${DESCRIPTIONS[types[name] ?? ""] ?? `of type ${types[name]}`}`);
   }
   return Object.fromEntries(stated) as Options;
 }

@@ -110,6 +110,14 @@ describe("a plan stays on its storage", () => {
   });
 });
 
+test.each([
+  [{ signal: new AbortController() }, "an AbortSignal"],
+  [{ fs: { read() {}, write() {}, remove() {} } }, "simpleStorage"],
+])("an option that is nearly right is named: %o", async (options, advice) => {
+  const { problems } = await applyPatch(envelope(add("a", "1")), { cwd: workspace(), ...options });
+  expect(problems).toMatchObject([{ code: "bad-option", message: expect.stringContaining(advice) }]);
+});
+
 test("one plan's verdict approves no other", async () => {
   const { opened } = await inMemory({});
   const [hook, harmless] = await Promise.all(
