@@ -31,7 +31,10 @@ const NEEDS_APPROVAL = "<patchgate approval>";
 /** Replaces apply_patch, edit and write. OpenCode offers each model the ones that it was trained on. */
 export function patchgatePlugin({ directory, worktree }: { readonly directory: string; readonly worktree: string }) {
   // Outside a git repository the worktree is "/".
-  const editor = new PluginEditor(worktree === "/" ? directory : worktree);
+  const editor = new PluginEditor(worktree === "/" ? directory : worktree, {
+    oldText: "oldString",
+    replaceAll: "replaceAll",
+  });
   /** The tokens of the questions that OpenCode has really put. A rule can grant one without a dialog. */
   const shown = new Set<string>();
 

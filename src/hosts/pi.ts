@@ -52,14 +52,14 @@ export function patchgateExtension(pi: Pi): void {
         const active = pi.getActiveTools();
         if (definition.name === TOOL_NAME && !(active.includes("edit") && active.includes("write")))
           throw new Error("apply_patch is off while edit or write is off. No file was changed.");
-        editor ??= new PluginEditor(context.cwd);
+        editor ??= new PluginEditor(context.cwd, { oldText: "oldText", replaceAll: "replaceAll" });
         const text = await editor.apply(inputOf(args, context.cwd), { signal }, (it) => consult(it, context, signal));
         return { content: [{ type: "text", text }], details: undefined };
       },
     });
   }
 
-  const { path, oldText, newText, content, overwrite } = FIELDS;
+  const { path, oldText, newText, replaceAll, content, overwrite } = FIELDS;
   register<{ patch: string }>({
     name: TOOL_NAME,
     description: INSTRUCTIONS,
@@ -67,12 +67,16 @@ export function patchgateExtension(pi: Pi): void {
     parameters: argumentSchema(),
     inputOf: ({ patch }) => patch,
   });
-  register<{ path: string; edits: { oldText: string; newText: string }[] }>({
+  register<{ path: string; edits: { oldText: string; newText: string; replaceAll?: boolean }[] }>({
     name: "edit",
     description: `${REPLACE_DESCRIPTION} The edits apply in order, and all of them or none.`,
     promptSnippet: "Replace exact text in one file",
-    parameters: objectOf({ path, edits: { type: "array", minItems: 1, items: objectOf({ oldText, newText }) } }),
-    inputOf: ({ path, edits }) => edits.map(({ oldText, newText }) => replaceEdit(expandHome(path), oldText, newText)),
+    parameters: objectOf({
+      path,
+      edits: { type: "array", minItems: 1, items: objectOf({ oldText, newText }, { replaceAll }) },
+    }),
+    inputOf: ({ path, edits }) =>
+      edits.map((it) => replaceEdit(expandHome(path), it.oldText, it.newText, it.replaceAll)),
   });
   register<{ path: string; content: string; overwrite?: boolean }>({
     name: "write",

@@ -161,6 +161,15 @@ test("edit replaces and writes, under the same policy and undo", async () => {
   expect(treeOf(cwd)).toEqual({ ...changed, "run.sh": { text: "a\n", mode: "755" } });
 });
 
+test("edit's refusals name its own arguments", async () => {
+  const { edit } = await connect(workspace({ a: "x\nx\n" }));
+  const refusalOf = async (args) => (await edit({ file_path: "a", ...args })).content[0].text;
+  expect(await refusalOf({ old_string: "x", new_string: "y" })).toMatch(/old_string is in.*set replace_all/s);
+  expect(await refusalOf({ old_string: "z", new_string: "y" })).toContain("old_string is not in");
+  for (const args of [{ content: "y" }, { old_string: "", new_string: "y" }])
+    expect(await refusalOf(args)).toContain('"content" with "overwrite"');
+});
+
 test("replacing nothing makes a new file, and never replaces one", async () => {
   const cwd = workspace(FILES);
   const { edit } = await connect(cwd);

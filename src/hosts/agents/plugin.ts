@@ -8,6 +8,7 @@ import {
   type Session,
   savedGrants,
 } from "../../index.js";
+import { type FieldNames, inToolsWords } from "./edit-tool.js";
 import { hostSession, inTurns } from "./host-session.js";
 
 /** Puts a proposal to the host. Undefined means that nobody answered, and leaves an ask waiting. */
@@ -18,7 +19,10 @@ export class PluginEditor {
   private readonly inTurn = inTurns();
 
   /** It shares the command's history and saved approvals, so that `patchgate undo` works. */
-  constructor(cwd: string) {
+  constructor(
+    cwd: string,
+    private readonly names: FieldNames,
+  ) {
     this.session = hostSession({ cwd, history: process.env.PATCHGATE_HISTORY !== "off", grants: savedGrants() });
   }
 
@@ -27,8 +31,8 @@ export class PluginEditor {
     return this.inTurn(async () => {
       const proposal = await this.session.prepare(input, call);
       const outcome = await proposal.commit({ consent: await consult(proposal) });
-      if (outcome.status !== "applied") throw new Error(formatOutcome(outcome));
-      return formatOutcome(outcome);
+      if (outcome.status === "applied") return formatOutcome(outcome);
+      throw new Error(formatOutcome(typeof input === "string" ? outcome : inToolsWords(outcome, this.names)));
     });
   }
 

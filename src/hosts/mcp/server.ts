@@ -10,6 +10,7 @@ import {
   VERSION,
 } from "../../index.js";
 import { questionText, unknownApproval, Waiting } from "../agents/asks.js";
+import { inToolsWords } from "../agents/edit-tool.js";
 import { ClientCall } from "./client.js";
 import type { Editor } from "./editor.js";
 import { fromJsonSchema, inputRequired, McpServer } from "./mcp-sdk.js";
@@ -26,6 +27,7 @@ import {
 const ANNOTATIONS = { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: false };
 const CANNOT_ASK = "this MCP client cannot ask the user";
 const NO_ANSWER = "nobody was asked, or the question was closed without an answer";
+const EDIT_FIELDS = { oldText: "old_string", replaceAll: "replace_all" };
 const PROGRESS_EVERY_MS = 100;
 
 type Prepare = (editor: Editor, options: PrepareOptions) => Promise<Proposal>;
@@ -85,7 +87,8 @@ export function createServer(service: Service): McpServer {
     server.registerTool(name, definition, async (args: Args, context: ServerContext) => {
       const client = new ClientCall(server.server, context.mcpReq);
       const result = await service.inTurn(() => handle(context, client, args, prepareFor(args))).catch(outcomeOfError);
-      return "resultType" in result ? result : resultOf(result, client);
+      if ("resultType" in result) return result;
+      return resultOf(name === "edit" ? inToolsWords(result, EDIT_FIELDS) : result, client);
     });
   }
 
