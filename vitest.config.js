@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { skippedTests } from "./test/support/skipped.js";
 
 const source = (path) => fileURLToPath(new URL(`src/${path}.ts`, import.meta.url));
 
@@ -17,6 +18,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.{js,ts}"],
     setupFiles: ["test/support/setup.js"],
+    reporters: ["default", skippedTests],
     testTimeout: 60_000,
     maxWorkers: "100%",
   },

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { applyPatch, createPatch, fromUnifiedDiff, printPatch, toUnifiedDiff } from "../../src/index.js";
+import { lacks } from "../support/programs.js";
 import { add, cli, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
 import { RUNS, textPairs } from "./texts.js";
 
@@ -153,7 +154,7 @@ describe("a diff becomes a patch", () => {
     expect(await applied({ [path]: "1\n" }, diff.replaceAll("\n", "\r\n"), { strip })).toEqual({ [path]: "2\n" });
   });
 
-  test("diff -ruN creates and deletes, and without -N the missing files are named", async () => {
+  test.skipIf(lacks("diff"))("diff -ruN creates and deletes, and without -N the missing files are named", async () => {
     const cwd = workspace({ "old/gone": "1\n", "old/f": "1\n", "new/f": "2\n", "new/d/made": "3\n" });
     const diff = (flags) => spawnSync("diff", [flags, "old", "new"], { cwd, env: { ...env, LC_ALL: "C" } }).stdout;
     expect(await applied({ gone: "1\n", f: "1\n" }, diff("-ruN"))).toEqual({ f: "2\n", "d/made": "3\n" });

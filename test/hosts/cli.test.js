@@ -3,6 +3,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { lacks } from "../support/programs.js";
 import { add, CLI, cli, envelope, move, PROJECT, remove, treeOf, update, workspace } from "../support/workspace.js";
 
 const dropIn = (cwd, args, input) =>
@@ -118,7 +119,7 @@ describe("patchgate", () => {
     expect([status, stderr]).toEqual([1, expect.stringContaining("over the limit of 64 MiB")]);
   });
 
-  test("a pipe is refused without being opened", () => {
+  test.skipIf(lacks("mkfifo"))("a pipe from mkfifo is refused without being opened", () => {
     const cwd = workspace();
     spawnSync("mkfifo", [join(cwd, "pipe")]);
     const { status, stderr } = cli(cwd, [], envelope(update("pipe", "a", "b")), { timeout: 10_000 });

@@ -1,7 +1,8 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { lacks } from "../support/programs.js";
 import { add, CLI, cli, envelope, PROJECT, update, workspace } from "../support/workspace.js";
 
 const PATCH = envelope(update(".env", "MODE=dev", "MODE=live"), add("src/new.js", "export {};"));
@@ -23,7 +24,7 @@ function terminal(command = `cat ../patch | node ${CLI}`, patch = PATCH) {
   };
 }
 
-describe.skipIf(spawnSync("tmux", ["-V"]).error)("on a terminal, with the patch piped in", () => {
+describe.skipIf(lacks("tmux"))("on a terminal in tmux, with the patch piped in", () => {
   test.each([
     [["y", "Enter"], "exit 0", "MODE=live\n"],
     [["n", "Enter"], "exit 4", "MODE=dev\n"],

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { interceptShell } from "../../src/index.js";
+import { lacks } from "../support/programs.js";
 import { add, envelope, workspace } from "../support/workspace.js";
 
 const patch = envelope(add("f", "text"));
@@ -17,16 +18,18 @@ test.each([
   [["cmd.exe", "/c", call()]],
 ])("%j is a patch", (argv) => expect(interceptShell(argv)).toEqual({ kind: "patch", patch }));
 
-test.each([
-  call("apply_patch<<END-1", "END-1"),
-  call('\n  apply_patch << "a b" ', "a b\n\n"),
-  call("apply_patch <<\\EOF"),
-  call("apply_patch <<-EOF", "\tEOF"),
-  call("cd d && apply_patch <<EOF"),
-  call("cd 'a $b'&&\n  apply_patch <<EOF"),
-  call('cd "c d" && apply_patch <<EOF'),
-  call('cd "e\\f" && apply_patch <<EOF'),
-])("%j gives the folder and text that bash gives", (script) => {
+test
+  .skipIf(lacks("bash"))
+  .each([
+    call("apply_patch<<END-1", "END-1"),
+    call('\n  apply_patch << "a b" ', "a b\n\n"),
+    call("apply_patch <<\\EOF"),
+    call("apply_patch <<-EOF", "\tEOF"),
+    call("cd d && apply_patch <<EOF"),
+    call("cd 'a $b'&&\n  apply_patch <<EOF"),
+    call('cd "c d" && apply_patch <<EOF'),
+    call('cd "e\\f" && apply_patch <<EOF'),
+  ])("%j gives the folder and text that bash gives", (script) => {
   const root = workspace({ d: { dir: true }, "a $b": { dir: true }, "c d": { dir: true }, "e\\f": { dir: true } });
   const real = execFileSync("bash", ["-c", `apply_patch() { pwd; cat; }\n${script}`], { cwd: root, encoding: "utf8" });
   const { cwd = ".", patch } = interceptShell(script);

@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import fs from "node:fs";
 
 /** Each listed error as "path:line", with a "*" if it is new. */
 export const places = ({ diagnostics }) =>
@@ -8,5 +8,11 @@ export const places = ({ diagnostics }) =>
 export const script = (source, ...args) => [process.execPath, "-e", source, ...args];
 
 /** A process that has ended but was not yet collected counts as gone. */
-export const isRunning = (pid) =>
-  /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout.trim());
+export function isRunning(pid) {
+  try {
+    process.kill(Number(pid), 0);
+    return process.platform !== "linux" || !/\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, "utf8"));
+  } catch {
+    return false;
+  }
+}
