@@ -74,17 +74,18 @@ export async function resolvePath(
 }
 
 /** The canonical form of an absolute path, which need not exist. */
-export const realPath = async (reader: FileReader, path: string): Promise<string> =>
-  (await resolveLinks(reader, path)).path;
+export async function realPath(reader: FileReader, path: string): Promise<string> {
+  return reader.filesOnly ? resolve(path) : (await resolvePath(lookupIn(reader), rootOf(path), path, true)).path;
+}
 
-/** `realPath`, with the links on the way. */
-export async function resolveLinks(reader: FileReader, path: string): Promise<Resolved> {
-  if (reader.filesOnly) return { path: resolve(path), via: [] };
+/** For one look at the storage, since it remembers its answers. */
+export function lookupIn(reader: FileReader): Lookup {
   const names = reader.onDisk ? new StoredNames(reader) : undefined;
-  const lookup: Lookup = async (at) => {
+  const answers = new Map<string, ReturnType<Lookup>>();
+  const look: Lookup = async (at) => {
     const entry = await reader.stat(at);
     if (entry?.kind === "link") return { path: at, target: await reader.readLink(at) };
     return { path: entry && names ? await names.of(at, entry) : at };
   };
-  return resolvePath(lookup, rootOf(path), path, true);
+  return (at) => answers.get(at) ?? (answers.set(at, look(at)).get(at) as ReturnType<Lookup>);
 }

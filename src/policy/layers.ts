@@ -1,14 +1,14 @@
 // Makes a policy ready to judge by.
 import { isAbsolute } from "node:path";
-import { isInside, resolveLinks } from "../fs/paths.js";
-import type { FileReader } from "../fs/port.js";
+import { isInside } from "../fs/paths.js";
 import type { Pattern, Reading } from "./globs.js";
 import type { GlobSet, Layer, Policy } from "./policy.js";
+import type { Survey } from "./survey.js";
 
 const NOTHING: GlobSet = () => undefined;
 
 /** Its globs count from `base`. Throws `PatchError` if they are past the limit. */
-export async function layerOf(fs: FileReader, policy: Policy, base: string, source: string): Promise<Layer> {
+export async function layerOf(survey: Survey, policy: Policy, base: string, source: string): Promise<Layer> {
   const { rules = [], secrets = [] } = policy;
   if (rules.length + secrets.length === 0) return { policy, rules: [], secrets: NOTHING };
   const { globSet, patternReader } = await import("./globs.js");
@@ -17,7 +17,7 @@ export async function layerOf(fs: FileReader, policy: Policy, base: string, sour
   /** Paths are judged in their canonical form, so a glob that leads through a link also stands for where that leads. */
   async function throughLinks(pattern: Pattern, reading: Reading): Promise<Pattern[]> {
     if (reading !== "guard" && !isAbsolute(pattern.glob)) return [pattern];
-    const { path, via } = await resolveLinks(fs, pattern.start).catch(() => ({ path: pattern.start, via: [] }));
+    const { path, via } = await survey.resolve(pattern.start);
     // A link in the workspace may be a stranger's, and must not widen what is allowed.
     const follows = via.length > 0 && (reading === "guard" || !via.some((link) => isInside(base, link)));
     return follows ? [pattern, { ...pattern, start: path }] : [pattern];

@@ -91,6 +91,3 @@ const rulesFor = ({ rules }: Layer, permission: Permission) =>
 /** Whether what is at a path may be shown to a model. */
 export const mayQuote = (path: string, via: readonly string[], ruleset: Ruleset): boolean =>
   judgePath({ path, via, permission: "modify" }, ruleset).length === 0;
-
-export const holdsSecrets = (path: string, ruleset: Ruleset): boolean =>
-  judgePath({ path, via: [], permission: "modify" }, ruleset).some(({ rule }) => rule === "secret");

@@ -35,9 +35,8 @@ export async function gatherRuleset(
   const [cwd] = roots;
   await fs.preload?.([...withAncestors([cwd])].flatMap((folder) => READ_IN_EACH_FOLDER.map((it) => join(folder, it))));
   const folders = await upToRepository(fs, cwd);
-  // A home or state folder that cannot be reached cannot be written by a patch either.
-  const reached = (path: string) => realPath(disk, path).catch(() => path);
-  const home = fs.onDisk ? await reached(homeFolder()) : undefined;
+  // A home that cannot be reached cannot be written by a patch either.
+  const home = fs.onDisk ? await realPath(disk, homeFolder()).catch(homeFolder) : undefined;
   const survey = new Survey(fs, folders.at(-1) as string, home);
   const notes: Note[] = [];
   const workspace: Layer[] = [];
@@ -49,15 +48,15 @@ export async function gatherRuleset(
       const target = await realPath(fs, name);
       const policy = await readWorkspacePolicy(fs, base, target);
       const rules = policy.rules?.filter(({ verdict }) => verdict !== "allow");
-      workspace.push(await layerOf(fs, { ...policy, rules }, base, name));
+      workspace.push(await layerOf(survey, { ...policy, rules }, base, name));
       survey.places.set(target, OWN_SETTINGS);
       notes.push(...ignoredKeys(name, policy));
     }
   }
   await Promise.all([readLayers(), survey.begin()]);
-  if (fs.onDisk) survey.places.set(await reached(stateFolder()), OWN_SETTINGS);
+  if (fs.onDisk) survey.places.set((await survey.resolve(stateFolder())).path, OWN_SETTINGS);
   if (trusted.file !== undefined) survey.places.set(trusted.file, OWN_SETTINGS);
-  const own = await layerOf(fs, trusted.policy, cwd, trusted.file ?? "the policy");
+  const own = await layerOf(survey, trusted.policy, cwd, trusted.file ?? "the policy");
   return { ruleset: { roots, home, trusted: own, workspace, surroundings: [survey] }, survey, notes };
 }
 

@@ -3,7 +3,7 @@
 // folders above each path of a patch, since no cheap search could cover more.
 import { readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { childOf, isInside, realPath, withAncestors } from "../fs/paths.js";
+import { childOf, isInside, type Lookup, lookupIn, type Resolved, resolvePath, withAncestors } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
 import { MIB } from "../limits.js";
 import { errorCode, PatchError } from "../problem.js";
@@ -30,13 +30,16 @@ export class Survey implements Surroundings {
   readonly places = new Map<string, Guard>();
   private readonly visited = new Set<string>();
   private readonly listed = new Set<string>();
+  private readonly lookup: Lookup;
 
   /** `top` is the root of the workspace's repository, or else the workspace. */
   constructor(
     private readonly fs: FileReader,
     private readonly top: string,
     private readonly home: string | undefined,
-  ) {}
+  ) {
+    this.lookup = lookupIn(fs);
+  }
 
   async begin(): Promise<void> {
     const { top, home } = this;
@@ -67,6 +70,13 @@ export class Survey implements Surroundings {
     }
     // A later path may lie in this one.
     this.visited.delete(path);
+  }
+
+  /** Follows the links in an absolute path, if they lead anywhere. */
+  async resolve(path: string): Promise<Resolved> {
+    const from = isInside(this.top, path) ? this.top : (this.home ?? this.top);
+    const resolved = this.fs.filesOnly ? undefined : await seen(() => resolvePath(this.lookup, from, path, true));
+    return resolved ?? { path, via: [] };
   }
 
   /** Takes note of the links in a folder, and returns its hidden folders. */
@@ -123,8 +133,10 @@ export class Survey implements Surroundings {
     const key = `${root}\0${file}`;
     if (depth > MAX_INCLUDE_DEPTH || this.listed.has(key)) return;
     this.listed.add(key);
-    this.places.set(await this.real(file), GIT_SETTINGS);
     const text = (await this.read(file)).toString();
+    // One that is included is guarded before it exists.
+    if (depth > 0 || text !== "" || file === process.env.GIT_CONFIG_GLOBAL)
+      this.places.set(await this.real(file), GIT_SETTINGS);
     if (/hookspath|fsmonitor|include/i.test(text)) await this.settings(settingsIn(text), dirname(file), root, depth);
   }
 
@@ -157,7 +169,7 @@ export class Survey implements Surroundings {
   }
 
   private async real(path: string): Promise<string> {
-    return (await seen(() => realPath(this.fs, path))) ?? path;
+    return (await this.resolve(path)).path;
   }
 
   /** Empty unless the path leads to a small file. */

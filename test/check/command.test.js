@@ -131,3 +131,13 @@ test("a type error in an ordinary file does not spell out a secret that it impor
   expect(text).toContain(`Type '"***"' is not assignable`);
   expect(text).not.toMatch(/hunter2|7391/);
 });
+
+test("nor a string from a file that a rule guards, while the message keeps its own words", async () => {
+  const cwd = workspace({ "private/keys.ts": 'export const KEY = "hunter2", NOTE = "not assignable";\n' });
+  const output = `a.txt:1: Type '"hunter2"' is not assignable\na.txt:2: "Literal['hunter2']" is no int`;
+  const checkers = [commandChecker({ command: script(`console.log(${JSON.stringify(output)}); process.exit(1)`) })];
+  const policy = { rules: [{ verdict: "ask", paths: ["private"] }] };
+  const text = formatOutcome(await applyPatch(envelope(add("a.txt", "x")), { cwd, checkers, policy }));
+  expect(text).toContain(`Type '"***"' is not assignable`);
+  expect(text).not.toContain("hunter2");
+});
