@@ -5,7 +5,7 @@ import { Lines } from "../text/lines.js";
 import { guardsOnContent } from "./guarded-content.js";
 import type { Guard } from "./guards.js";
 import { foldersToJudge } from "./new-folders.js";
-import { allowingGlob, anchorsOf, finding, guardFindings, judgePath, type Need } from "./path-rules.js";
+import { allowingGlob, finding, guardFindings, judgePath, type Need } from "./path-rules.js";
 import {
   DECISIONS,
   DEFAULT_MAX_DELETES,
@@ -90,7 +90,7 @@ export function assess(plan: Plan, given: Ruleset, circumstances: Circumstances 
   }
   for (const path of plan.removedFolders) judge({ path, via: [], permission: "delete", isFolder: true }, []);
   for (const change of plan.changes) {
-    const guards = guardsOnContent(change, anchorsOf(ruleset));
+    const guards = guardsOnContent(change, ruleset);
     for (const permission of permissionsFor(change)) {
       const need = { path: change.path, via: change.via, permission };
       judge(need, judgeContent(need, change, settings, circumstances), guards);

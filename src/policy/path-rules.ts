@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { isInside } from "../fs/paths.js";
+import { foldedName, isInside, withAncestors } from "../fs/paths.js";
 import { type Anchors, guardsOn, protectedName } from "./guarded-names.js";
 import type { Guard } from "./guards.js";
 import type { Decision, Finding, GlobSet, Layer, Permission, Ruleset } from "./policy.js";
@@ -35,8 +35,8 @@ export function judgePath(need: Need, ruleset: Ruleset): Finding[] {
   if (!ruleset.roots.some((root) => isInside(root, path)) && !allowingGlob(need, ruleset))
     findings.push(finding(need, "ask", "outside-roots", "it is outside the writable roots"));
   if (!need.isFolder) {
-    const byName = names.flatMap((name) => guardsOn(name, anchorsOf(ruleset)));
-    const byPlace = ruleset.surroundings.flatMap(({ places }) => atOrAbove(path, places).map(([, guard]) => guard));
+    const byName = names.flatMap((name) => guardsOn(name, anchorsOf(name, ruleset)));
+    const byPlace = placeGuards(ruleset, (place) => isInside(place, foldedName(path)));
     findings.push(...guardFindings(need, [...byName, ...byPlace], ruleset));
   }
 
@@ -52,7 +52,14 @@ export function judgePath(need: Need, ruleset: Ruleset): Finding[] {
   return findings;
 }
 
-export const anchorsOf = ({ roots, home }: Ruleset): Anchors => ({ workspace: roots[0], home });
+export const anchorsOf = (path: string, { roots, home }: Ruleset): Anchors => ({
+  workspace: roots.find((root) => isInside(root, path)) ?? roots[0],
+  home,
+});
+
+/** `test` gets folded names: a folder that is not there yet can be made in any case, and may still be found. */
+export const placeGuards = ({ surroundings }: Ruleset, test: (place: string) => boolean): Guard[] =>
+  surroundings.flatMap(({ places }) => [...places].flatMap(([place, guard]) => (test(foldedName(place)) ? guard : [])));
 
 /** One for each rule, unless an allow rule names the file. */
 export function guardFindings(need: Need, guards: readonly Guard[], ruleset: Ruleset): Finding[] {
@@ -71,8 +78,11 @@ function namesOf({ path, via }: Need, { surroundings }: Ruleset): string[] {
   return [...new Set([path, ...via, ...direct, ...direct.slice(0, MAX_CHAINED).flatMap(aliasesOf)])];
 }
 
-const atOrAbove = <T>(path: string, byPath: ReadonlyMap<string, T>): [string, T][] =>
-  [...byPath].filter(([folder]) => isInside(folder, path));
+/** Whichever is fewer is gone through: the entries, or the folders above the path. */
+function atOrAbove<T>(path: string, byPath: ReadonlyMap<string, T>): [string, T][] {
+  const folders = byPath.size < path.length ? byPath.keys() : withAncestors([path]);
+  return [...folders].filter((it) => byPath.has(it) && isInside(it, path)).map((it) => [it, byPath.get(it) as T]);
+}
 
 /** The trusted allow rule that lifts the default asks. To lift a guard, it has to name more than a folder. */
 export function allowingGlob(

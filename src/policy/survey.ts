@@ -64,7 +64,7 @@ export class Survey implements Surroundings {
     for (let at = path; !this.visited.has(at); at = dirname(at)) unseen.push(at) && this.visited.add(at);
     for (const at of unseen.reverse()) {
       if (isGitEntry(at) && (await this.hasHead(dirname(at)))) this.places.set(at, GIT_FOLDER);
-      if (at === path || at === this.top || !this.fs.onDisk || !isInside(this.top, at)) continue;
+      if (at === path || !this.fs.onDisk || isInside(at, this.top)) continue;
       await this.linksIn(at);
       if (await this.stat(childOf(at, ".git"))) await this.repository(at);
     }
@@ -162,6 +162,8 @@ export class Survey implements Surroundings {
     const links = hooks.length > 1 ? [] : ((await this.entriesOf(folder))?.filter((it) => it.isSymbolicLink()) ?? []);
     for (const hook of [...hooks, ...links.map(({ name }) => childOf(folder, name))])
       this.places.set(hook === folder ? hook : await this.real(hook), GIT_HOOK);
+    // A patch could put a folder in place of a link on the way.
+    if (hooks.length === 1) this.places.set(spelled, GIT_HOOK);
   }
 
   private stat(path: string) {

@@ -118,6 +118,23 @@ describe("git's hooks", () => {
   });
 });
 
+test.each([
+  ["in another case", {}, add("Tools/H/pre-push", "x")],
+  ["in place of a link", { "tools/h": { symlink: "../cfg" } }, [remove("tools/h"), add("tools/h/pre-push", "x")]],
+  ["by moving a link above it", { link: { symlink: "cfg" } }, move("link", "tools")],
+])("the hooks' folder cannot be made unasked %s", async (_, tree, sections) => {
+  const cwd = workspace({ ".git/config": "[core]\nhooksPath = tools/h\n", "cfg/a": "", ...tree });
+  expect(await objections(sections, { cwd })).toBe("runs-code");
+});
+
+test("another root has the same guards as the workspace", async () => {
+  const cwd = workspace({ "../lib/.git/config": "[core]\nhooksPath = h\n" });
+  const options = { cwd, policy: { roots: ["../lib"] } };
+  expect(await objections(add("../lib/h/pre-push", "x"), options)).toBe("runs-code");
+  expect(await objections(add("../lib/.unheard-of/settings.json", "x"), options)).toBe("grants-permissions");
+  expect(await objections(add("../lib/a", "x"), options)).toBe("none");
+});
+
 describe("a git folder under another name", () => {
   test("cannot be given its HEAD unasked, by an Add or a move", async () => {
     const cwd = workspace({ a: "ref: refs/heads/main\n" });
