@@ -1,8 +1,9 @@
 // dist/lib is the library, as ES modules. The rest of dist is the command line, bundled as CommonJS for a quick start.
 import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 import { bundleParsers, PARSERS } from "./bundle-parsers.mjs";
@@ -26,7 +27,7 @@ const { metafile } = buildSync({
   entryPoints: ["src/hosts/cli/main.ts"],
   outfile: "dist/bundle.js",
   // Rarely needed, so they are required when used instead of read at every start.
-  external: ["iconv-lite", "vscode-jsonrpc", "cross-spawn", "*/mcp-sdk.js", ...PARSERS],
+  external: ["iconv-lite", "vscode-jsonrpc", "cross-spawn", "*/mcp-sdk.js", "./ohm.js", ...PARSERS],
   alias: { "ohm-js": "./scripts/ohm-on-demand.js" },
   conditions: ["patchgate-source", "module"],
   mainFields: ["module", "main"],
@@ -36,6 +37,14 @@ const { metafile } = buildSync({
 });
 if (/\P{ASCII}/u.test(fs.readFileSync("dist/bundle.js", "utf8")))
   throw new Error("the launcher reads the bundle as ASCII");
+
+const ohm = buildSync({
+  ...common,
+  stdin: { contents: 'export { makeRecipe } from "./node_modules/ohm-js/index.mjs";', resolveDir: "." },
+  outfile: "dist/ohm.js",
+  minify: true,
+  metafile: true,
+});
 
 // Installed, the MCP SDK is 22 MB. The part that the server uses is far smaller.
 const mcpSdk = buildSync({
@@ -48,35 +57,53 @@ const mcpSdk = buildSync({
   metafile: true,
 });
 
+const buildId = createHash("sha256").update(fs.readFileSync("dist/bundle.js")).digest("hex").slice(0, 16);
+const launching = {
+  ...common,
+  define: { BUILD_ID: `"${buildId}"`, BUILT_FOR: `"${process.versions.v8}-${process.arch}"` },
+};
 for (const [name, command] of [
   ["cli", "patchgate"],
   ["apply-patch", "applyPatchCommand"],
 ]) {
   const contents = `#!/usr/bin/env node\nrequire("./launcher.cts").launch(__dirname, "${command}");`;
-  buildSync({ ...common, stdin: { contents, resolveDir: "src/hosts/cli" }, outfile: `dist/${name}.js` });
+  buildSync({ ...launching, stdin: { contents, resolveDir: "src/hosts/cli" }, outfile: `dist/${name}.js` });
   fs.chmodSync(`dist/${name}.js`, 0o755);
 }
 
-writeThirdParty([...Object.keys(metafile.inputs), ...Object.keys(mcpSdk.metafile.inputs), ...bundleParsers(common)]);
+writeThirdParty([
+  ...[metafile, ohm.metafile, mcpSdk.metafile].flatMap(({ inputs }) => Object.keys(inputs)),
+  ...bundleParsers(common),
+]);
 writeCodeCache();
 
 /** The cache holds the functions that have run, so it is taken after applying a typical patch. */
 function writeCodeCache() {
   const scratch = fs.mkdtempSync(join(tmpdir(), "patchgate-build-"));
-  const launcher = join(scratch, "launcher.cjs");
-  buildSync({ ...common, entryPoints: ["src/hosts/cli/launcher.cts"], outfile: launcher });
-  fs.mkdirSync(join(scratch, "workspace"));
-  fs.writeFileSync(join(scratch, "workspace/a"), "one\n  two\nthree\n");
-  const patch =
-    "Prose.\n*** Begin Patch\n*** Add File: b/c\n+b\n*** Update File: a\n@@\n one\n+1\n@@ one\n-two\n+2\n*** End Patch\n";
+  // Beside the bundle, so that it finds what the bundle requires.
+  const launcher = join(process.cwd(), "dist/launcher.cjs");
+  buildSync({ ...launching, entryPoints: ["src/hosts/cli/launcher.cts"], outfile: launcher });
+  const files = { ".git/config": "[core]\n", "src/a.js": "f() {\n  one\n\n  two\n}\n", "b.js": "b\n", "c.js": "c\n" };
+  for (const [path, text] of Object.entries(files)) {
+    fs.mkdirSync(dirname(join(scratch, "workspace", path)), { recursive: true });
+    fs.writeFileSync(join(scratch, "workspace", path), text);
+  }
+  const sections = [
+    "Update File: src/a.js\n@@\n   one\n+  1\n@@ f() {\n \n-  two\n+  2\n }",
+    "Add File: new/d.js\n+d",
+    "Delete File: b.js",
+    "Update File: c.js\n*** Move to: e.js",
+  ];
+  const patch = ["Begin Patch", ...sections, "End Patch"].map((it) => `*** ${it}\n`).join("");
   const warmUp = `
     const [, launcher, dist] = process.argv;
-    const { commands, script } = require(launcher).load(dist);
+    const { commands, script } = require(launcher).load(dist, dist + "/bundle.cache");
     commands.patchgate([]).then((code) => {
+      if (require.cache[require.resolve(dist + "/ohm.js")]) throw new Error("a typical patch has no stored reading");
       require("node:fs").writeFileSync(dist + "/bundle.cache", script.createCachedData());
       process.exit(code);
     });`;
-  const env = { ...process.env, XDG_STATE_HOME: scratch, NODE_OPTIONS: "" };
+  const env = { ...process.env, XDG_STATE_HOME: join(scratch, "state"), NODE_OPTIONS: "" };
   try {
     node(["-e", warmUp, launcher, join(process.cwd(), "dist")], {
       cwd: join(scratch, "workspace"),
@@ -85,6 +112,6 @@ function writeCodeCache() {
       stdio: ["pipe", "ignore", "inherit"],
     });
   } finally {
-    fs.rmSync(scratch, { recursive: true });
+    for (const path of [scratch, launcher]) fs.rmSync(path, { recursive: true });
   }
 }

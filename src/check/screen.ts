@@ -1,6 +1,6 @@
 // Diagnostics go to a model, and checkers quote what they read.
 import { resolve } from "node:path";
-import { realPath } from "../fs/paths.js";
+import { realPath } from "../fs/real-path.js";
 import type { Context } from "../workspace/context.js";
 import type { PlanFiles } from "./files.js";
 

@@ -10,7 +10,7 @@ import type { Transaction } from "./steps.js";
 import { gitignoreOf, tracesIn, unless, workFile, workFolderOf } from "./work-folder.js";
 
 /** A larger journal is flushed before it is sealed, since that takes less time than a checksum of it. */
-const MAX_CHECKSUMMED_BYTES = 128 * 1024;
+const MAX_CHECKSUMMED_BYTES = 512 * 1024;
 
 const checksumOf = (parts: readonly Uint8Array[]): string => sha256(parts).slice(0, 16);
 

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { errorCode } from "../problem.js";
+import { causeOf, errorCode } from "../problem.js";
 import type { Attributes, Entry, FileSystem } from "./port.js";
 
 const WINDOWS = process.platform === "win32";
@@ -167,21 +167,29 @@ function copy(source: number, to: string, entry: Entry): void {
 
 /** Freeing a file's blocks can wait on the device, so these run in parallel too. */
 async function discard(paths: readonly string[]): Promise<void> {
+  if (paths.length === 1) return void succeeds(() => fs.unlinkSync(paths[0] as string), "ENOENT");
   const unlink = (path: string) => new Promise<Error | null>((resolve) => fs.unlink(path, resolve));
   for (const error of await Promise.all(paths.map(unlink))) if (error && errorCode(error) !== "ENOENT") throw error;
 }
 
 async function flush(files: readonly string[], folders: readonly string[]): Promise<void> {
   // Windows cannot flush a folder, and flushes a file only through a writable handle.
-  const queue = WINDOWS ? [...files] : [...folders, ...files];
+  const queue = WINDOWS ? files.filter((path) => stat(path)?.writable !== false) : [...folders, ...files];
+  const isAlone = queue.length === 1;
   const drain = async (): Promise<void> => {
     for (let path = queue.pop(); path !== undefined; path = queue.pop()) {
-      if (WINDOWS && stat(path)?.writable === false) continue;
       const fd = fs.openSync(path, WINDOWS ? "r+" : "r");
-      const error = await new Promise<Error | null>((resolve) => fs.fsync(fd, resolve));
-      fs.closeSync(fd);
-      // EINVAL means that this file system has no such operation, not that data is at risk.
-      if (error && errorCode(error) !== "EINVAL") throw Object.assign(error, { message: `${error.message} '${path}'` });
+      try {
+        // Handing one short wait to a thread costs about as much as the wait.
+        if (isAlone && fs.fstatSync(fd).size <= BLOCK_BYTES) fs.fsyncSync(fd);
+        else await new Promise<void>((done, fail) => fs.fsync(fd, (error) => (error ? fail(error) : done())));
+      } catch (error) {
+        // EINVAL means that this file system has no such operation, not that data is at risk.
+        if (errorCode(error) !== "EINVAL")
+          throw Object.assign(error as Error, { message: `${causeOf(error)} '${path}'` });
+      } finally {
+        fs.closeSync(fd);
+      }
     }
   };
   const results = await Promise.allSettled(Array.from({ length: Math.min(queue.length, FLUSHES_AT_ONCE) }, drain));

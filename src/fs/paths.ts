@@ -1,7 +1,6 @@
 import { dirname, isAbsolute, parse, resolve, sep } from "node:path";
 import { PatchError } from "../problem.js";
-import type { Awaitable, FileReader } from "./port.js";
-import { StoredNames } from "./stored-names.js";
+import type { Awaitable } from "./port.js";
 
 export const isInside = (folder: string, path: string): boolean =>
   path === folder || (path.startsWith(folder) && (folder.endsWith(sep) || path[folder.length] === sep));
@@ -41,7 +40,7 @@ const MOST_LINKS = 40;
 const namesIn = (path: string): string[] => path.split(sep === "/" ? "/" : /[\\/]/).reverse();
 
 /** On Windows "c:\" is "C:\", and a share's name has no case either. */
-function rootOf(path: string): string {
+export function rootOf(path: string): string {
   const { root } = parse(path);
   return root.includes(":") ? root.toUpperCase() : root.toLowerCase();
 }
@@ -71,21 +70,4 @@ export async function resolvePath(
     }
   }
   return { path, via };
-}
-
-/** The canonical form of an absolute path, which need not exist. */
-export async function realPath(reader: FileReader, path: string): Promise<string> {
-  return reader.filesOnly ? resolve(path) : (await resolvePath(lookupIn(reader), rootOf(path), path, true)).path;
-}
-
-/** For one look at the storage, since it remembers its answers. */
-export function lookupIn(reader: FileReader): Lookup {
-  const names = reader.onDisk ? new StoredNames(reader) : undefined;
-  const answers = new Map<string, ReturnType<Lookup>>();
-  const look: Lookup = async (at) => {
-    const entry = await reader.stat(at);
-    if (entry?.kind === "link") return { path: at, target: await reader.readLink(at) };
-    return { path: entry && names ? await names.of(at, entry) : at };
-  };
-  return (at) => answers.get(at) ?? (answers.set(at, look(at)).get(at) as ReturnType<Lookup>);
 }

@@ -1,30 +1,9 @@
 import fs from "node:fs";
-import { devNull, homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import { errorCode } from "../problem.js";
 import { disk } from "./disk.js";
 
-/** For a user without one, a path that can hold nothing: a relative one would put records in the workspace. */
-export function homeFolder(): string {
-  try {
-    const home = homedir();
-    return isAbsolute(home) ? home : devNull;
-  } catch {
-    return devNull;
-  }
-}
-
-/** Where the user's history and saved approvals live. */
-export function stateFolder(): string {
-  const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
-  if (XDG_STATE_HOME && isAbsolute(XDG_STATE_HOME)) return join(XDG_STATE_HOME, "patchgate");
-  if (process.platform === "win32" && LOCALAPPDATA) return join(LOCALAPPDATA, "patchgate");
-  return join(
-    homeFolder(),
-    process.platform === "darwin" ? "Library/Application Support" : ".local/state",
-    "patchgate",
-  );
-}
+export { homeFolder, stateFolder } from "./state-folder-path.js";
 
 /** Named records. */
 export interface Records {
@@ -54,7 +33,7 @@ export class PrivateFolder implements Records {
   write(name: string, parts: readonly Uint8Array[]): void {
     fs.mkdirSync(this.path, { recursive: true, mode: 0o700 });
     try {
-      this.remove(name);
+      if (disk.stat(join(this.path, name))) this.remove(name);
       disk.create(join(this.path, name), parts, { mode: 0o600 });
     } catch (error) {
       this.remove(name);

@@ -1,8 +1,9 @@
 // Gathers what the assessor judges by: the policies, and the places that guarded names lead to.
 import { join, resolve } from "node:path";
 import { disk } from "../fs/disk.js";
-import { childOf, isInside, realPath, withAncestors } from "../fs/paths.js";
+import { childOf, isInside, withAncestors } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
+import { realPath } from "../fs/real-path.js";
 import { homeFolder, stateFolder } from "../fs/state-folder.js";
 import { MIB } from "../limits.js";
 import { errorCode, type Note, PatchError } from "../problem.js";

@@ -3,8 +3,9 @@
 // folders above each path of a patch, since no cheap search could cover more.
 import { readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { childOf, isInside, type Lookup, lookupIn, type Resolved, resolvePath, withAncestors } from "../fs/paths.js";
+import { childOf, isInside, type Lookup, type Resolved, resolvePath, withAncestors } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
+import { lookupIn } from "../fs/real-path.js";
 import { MIB } from "../limits.js";
 import { errorCode, PatchError } from "../problem.js";
 import { asBuffer } from "../text/encoding.js";

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { CheckerPool } from "../check/pool.js";
-import { realPath, shownPath } from "../fs/paths.js";
+import { shownPath } from "../fs/paths.js";
+import { realPath } from "../fs/real-path.js";
 import { historyOf } from "../history/history.js";
 import { readContent } from "../plan/content.js";
 import { draftInverse, type Inverse, invert } from "../plan/inverse.js";

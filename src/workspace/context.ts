@@ -1,8 +1,8 @@
 // Turns options into what the stages need: a site once for each workspace, and a context for each patch.
 import { resolve, sep } from "node:path";
 import { disk } from "../fs/disk.js";
-import { realPath } from "../fs/paths.js";
 import { hasOtherNames, type Storage } from "../fs/port.js";
+import { realPath } from "../fs/real-path.js";
 import { SimpleStorage, Snapshot } from "../fs/simple.js";
 import { DEFAULT_LIMITS, forEachLimit, type Limits } from "../limits.js";
 import type { PlanContext } from "../plan/planner.js";

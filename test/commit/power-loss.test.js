@@ -92,7 +92,7 @@ describe.each(Object.entries(PLANS))("%s", (name, { sections, traits, policy }) 
 });
 
 describe("a journal that is too large for a checksum", () => {
-  const start = new PowerLossFileSystem({ ...TREE, "/ws/a": `a\n${"filler\n".repeat(20_000)}` });
+  const start = new PowerLossFileSystem({ ...TREE, "/ws/a": `a\n${"filler\n".repeat(80_000)}` });
 
   test("recovers to all or nothing from a crash at every step", async () => {
     const apply = (fs) => applyPatch(envelope(...MIXED), { cwd: "/ws", fs });

@@ -5,6 +5,8 @@ import { isTerminal, readInput, write } from "./stdio.js";
 
 const MAX_EVENT_BYTES = 256 * 2 ** 20;
 
+export { hasApplied } from "./run.js";
+
 /** `patchgate`. Resolves to the exit code. */
 export async function patchgate(args: readonly string[]): Promise<number> {
   // The usual call has no arguments to parse, and need not wait for the parser to load.

@@ -34,6 +34,11 @@ const EXIT_USAGE = 2;
 const EXIT_CODES = { applied: 0, allow: 0, refused: 1, ask: 3, rejected: 4, reject: 4, broken: 5 } as const;
 const QUIET_FOR_MS = 300;
 
+let applied = false;
+
+/** Whether this process has changed a file. */
+export const hasApplied = (): boolean => applied;
+
 export function exitCodeOf({ status, verdict = "allow", problems }: Outcome): number {
   if (problems.some(({ code }) => code === "bad-option" || code === "bad-policy")) return EXIT_USAGE;
   return EXIT_CODES[status === "previewed" ? verdict : status];
@@ -84,6 +89,7 @@ export async function runCommand(
     approver: attended && mayPrompt && (await import("./prompt.js")).hasTerminal() ? approver : undefined,
   }).catch(outcomeOfError);
   display?.clear();
+  applied ||= outcome.status === "applied" && outcome.files.length > 0;
   if (flags.json) write(1, formatJson(outcome));
   else write(outcome.status === "applied" || outcome.status === "previewed" ? 1 : 2, formatOutcome(outcome));
   return exitCodeOf(outcome);
