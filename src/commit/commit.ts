@@ -1,5 +1,6 @@
 import { foldedName } from "../fs/paths.js";
 import type { Entry, FileSystem } from "../fs/port.js";
+import { modeOf } from "../plan/modes.js";
 import type { Plan } from "../plan/plan.js";
 import type { Approved } from "../policy/approval.js";
 import { causeOf, errorCode, type Note, PatchError } from "../problem.js";
@@ -12,7 +13,6 @@ import { unseal, writeSealed } from "./seal.js";
 import {
   changesBytes,
   changesMode,
-  modeOf,
   parkedFile,
   renamingFolders,
   type Side,

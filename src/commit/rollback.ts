@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { foldedName } from "../fs/paths.js";
 import type { Entry, FileSystem } from "../fs/port.js";
+import { modeOf } from "../plan/modes.js";
 import { causeOf, PatchError } from "../problem.js";
 import { listOf } from "../text/words.js";
 import { createAt, flushExisting, relocate, saveOriginal, setMode } from "./files.js";
@@ -9,7 +10,6 @@ import { holdsExactly, replacedFolder } from "./recheck.js";
 import {
   changesMode,
   folderAbove,
-  modeOf,
   parkedFile,
   renamingFolders,
   type Side,

@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { isInside } from "../fs/paths.js";
 import type { FileSystem } from "../fs/port.js";
+import { modeOf } from "../plan/modes.js";
 import type { Change, Content, Plan } from "../plan/plan.js";
 import { PatchError } from "../problem.js";
 import { workFile } from "./work-folder.js";
@@ -42,9 +43,6 @@ export interface Side {
 }
 
 export const staysInPlace = ({ from, to }: Step): boolean => from?.path === to?.path;
-
-export const modeOf = (content: Content): number | undefined =>
-  content.kind === "link" ? undefined : content.attributes?.mode;
 
 export const changesMode = ({ from, to }: Step): boolean =>
   from !== undefined && to !== undefined && (modeOf(to.content) ?? modeOf(from.content)) !== modeOf(from.content);

@@ -14,18 +14,24 @@ const line = v.pipe(v.number(LINE), v.safeInteger(LINE), v.minValue(1, LINE));
 const flag = v.nullish(v.boolean("must be true or false"));
 const ifExists = v.nullish(v.picklist(["error", "overwrite", "append"], 'must be "error", "overwrite" or "append"'));
 
-const write = { path: text, content: text, ifExists, createParents: flag };
+const write = { path: text, content: text, ifExists, createParents: flag, asWritten: flag };
 const range = { path: text, startLine: line, endLine: line };
 const FIELDS = {
   create: write,
   overwrite: write,
   append: write,
-  insert: { path: text, line, content: text },
+  insert: { path: text, line, content: text, asWritten: flag },
   delete_lines: range,
-  replace_lines: { ...range, content: text },
-  str_replace: { path: text, oldText: v.pipe(text, v.nonEmpty("cannot be empty")), newText: text, replaceAll: flag },
+  replace_lines: { ...range, content: text, asWritten: flag },
+  str_replace: {
+    path: text,
+    oldText: v.pipe(text, v.nonEmpty("cannot be empty")),
+    newText: text,
+    replaceAll: flag,
+    asWritten: flag,
+  },
   remove: { path: text },
-  search_replace: { blocks: text, path: v.nullish(text) },
+  search_replace: { blocks: text, path: v.nullish(text), asWritten: flag },
 } satisfies Record<Edit["kind"], v.ObjectEntries>;
 
 /** Edits may come straight from a model. Throws a `PatchError` that names each field at fault. */

@@ -1,8 +1,9 @@
 import { isUtf8 } from "node:buffer";
+import { literally } from "../patch/debris/find.js";
 import type { Operation } from "../patch/patch.js";
 import { printPatch } from "../patch/print.js";
 import { attempt, PatchError, type Problem } from "../problem.js";
-import { asBuffer } from "../text/encoding.js";
+import { asBuffer, textOf } from "../text/encoding.js";
 import { sha256 } from "../text/hash.js";
 import { chunksBetween } from "./chunks-between.js";
 import { readText } from "./file-text.js";
@@ -36,7 +37,10 @@ export function createPatch(before: Tree | Tree[string], after: Tree | Tree[stri
   if (problems.length > 0) throw new PatchError(problems);
   const deletes = [...gone].map((name): Operation => ({ kind: "delete", path: name }));
   const others = results.flatMap((result) => (result.ok ? result.value : []));
-  return printPatch({ operations: sequence([...deletes, ...others]) });
+  const operations = sequence([...deletes, ...others]).map((it) =>
+    literally(it, () => textOf(old.get(it.path) ?? Buffer.alloc(0))),
+  );
+  return printPatch({ operations });
 }
 
 const isContent = (value: unknown): value is Tree[string] => typeof value === "string" || value instanceof Uint8Array;

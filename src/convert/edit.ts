@@ -1,8 +1,13 @@
 /** One change in another edit format, as plain data. Line numbers count from 1, in the file as earlier edits left it. */
 export type Edit = WriteEdit | InsertEdit | LinesEdit | StrReplaceEdit | RemoveEdit | SearchReplaceEdit;
 
+export interface Literal {
+  /** The new text and the path are meant as they are, so neither is refused as a slip. */
+  readonly asWritten?: boolean | null | undefined;
+}
+
 /** The three kinds differ only in the default of `ifExists`: "error", "overwrite" and "append". */
-export interface WriteEdit {
+export interface WriteEdit extends Literal {
   readonly kind: "create" | "overwrite" | "append";
   readonly path: string;
   readonly content: string;
@@ -11,7 +16,7 @@ export interface WriteEdit {
   readonly createParents?: boolean | null | undefined;
 }
 
-export interface InsertEdit {
+export interface InsertEdit extends Literal {
   readonly kind: "insert";
   readonly path: string;
   /** The number that the first new line will have. One past the last line adds to the end. */
@@ -22,10 +27,10 @@ export interface InsertEdit {
 /** Both ends of the range are included. */
 export type LinesEdit = { readonly path: string; readonly startLine: number; readonly endLine: number } & (
   | { readonly kind: "delete_lines" }
-  | { readonly kind: "replace_lines"; readonly content: string }
+  | ({ readonly kind: "replace_lines"; readonly content: string } & Literal)
 );
 
-export interface StrReplaceEdit {
+export interface StrReplaceEdit extends Literal {
   readonly kind: "str_replace";
   readonly path: string;
   /** Literal text, which must occur exactly once unless `replaceAll` is set. */
@@ -39,7 +44,7 @@ export interface RemoveEdit {
   readonly path: string;
 }
 
-export interface SearchReplaceEdit {
+export interface SearchReplaceEdit extends Literal {
   readonly kind: "search_replace";
   /** Text that holds Aider's SEARCH/REPLACE blocks. */
   readonly blocks: string;

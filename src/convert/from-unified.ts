@@ -1,7 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { type Limits, pastLimit } from "../limits.js";
+import { literally } from "../patch/debris/find.js";
 import type { Operation, Patch } from "../patch/patch.js";
 import { attempt, PatchError, type Problem } from "../problem.js";
+import { blobId } from "../text/hash.js";
 import { splitLines } from "../text/lines.js";
 import { chunksOf, linesOf } from "./diff-hunks.js";
 import { type DiffPaths, NO_FILE, pathFinder } from "./diff-paths.js";
@@ -32,6 +34,7 @@ export async function patchOfDiff(diff: string | Uint8Array, { strip, limits, re
   const commits: Operation[][] = [];
   const pathsOf = pathFinder(sections, strip);
   const touched = new Set<string>();
+  let byGit = false;
   for (const section of sections) {
     const result = attempt(() => operationOf(section, pathsOf(section)));
     if (!result.ok) {
@@ -51,18 +54,33 @@ export async function patchOfDiff(diff: string | Uint8Array, { strip, limits, re
       if (!lines.some(({ text }) => text === unendedLine.replace(/\r$/, "")))
         throw cutOff("the last line has no newline");
     }
+    if (operation.kind !== "delete") {
+      const { path } = operation;
+      byGit ||= namesItsBlob(section, operation.kind === "add" ? Buffer.from(operation.content) : await read(path));
+    }
     touched.add(operation.path);
     commits[section.commit] ??= [];
     commits[section.commit]?.push(operation);
   }
   if (problems.length > 0) throw new PatchError(problems);
-  if (sections.length > 0) return { operations: commits.flatMap(sequence) };
+  const operations = commits.flatMap(sequence).map((it) => (byGit ? literally(it, () => "") : it));
+  if (sections.length > 0) return { operations };
   const empty = Buffer.from(diff).toString().trim() === "";
   throw new PatchError({
     code: empty ? "empty-patch" : "not-a-patch",
     message: empty ? "the diff is empty" : "the input holds no unified diff",
     help: "send what `git diff --no-color` or `diff -u` prints",
   });
+}
+
+/**
+ * Whether the "index" line has the id of the new file, or of the old one that is changed. No model can work that out, so
+ * git made the diff from real files, and whatever in them looks like debris is their own.
+ */
+function namesItsBlob({ gitHeader }: DiffSection, bytes: Buffer | undefined): boolean {
+  const ids = gitHeader.map((line) => /^index ([\da-f]{7,})\.\.([\da-f]{7,})/.exec(line)).find(Boolean);
+  const id = ids?.slice(1).find((it) => /[^0]/.test(it));
+  return id !== undefined && bytes !== undefined && bytes.length > 0 && blobId(bytes).startsWith(id);
 }
 
 /** A Delete names only the path, so this is the last chance to notice a file that has changed since the diff was made. */

@@ -1,5 +1,6 @@
 import { chunksBetween } from "../convert/chunks-between.js";
 import { readText } from "../convert/file-text.js";
+import { literally } from "../patch/debris/find.js";
 import type { Chunk, Operation, Patch } from "../patch/patch.js";
 import { unwrap } from "../problem.js";
 import { draftEdits } from "./edits.js";
@@ -20,7 +21,7 @@ export async function patchOfEdits(edits: unknown, context: PlanContext): Promis
       const { original, splices } = file.text;
       const [before, after] = [readText(path, original), readText(path, Buffer.concat(splices.apply(original)))];
       const chunks = before.text === after.text ? [NO_CHANGE] : chunksBetween(before, after.text, { pinned: true });
-      return { kind: "update", path, chunks };
+      return literally({ kind: "update", path, chunks }, () => before.text);
     }),
   };
 }

@@ -2,15 +2,17 @@
 import { isAscii } from "node:buffer";
 import { dirname } from "node:path";
 import { checkEdits } from "../convert/check-edits.js";
-import type { Edit, InsertEdit, LinesEdit, StrReplaceEdit, WriteEdit } from "../convert/edit.js";
+import type { Edit, InsertEdit, LinesEdit, Literal, StrReplaceEdit, WriteEdit } from "../convert/edit.js";
 import { isAsciiText, unknownEncoding } from "../convert/file-text.js";
-import { type Block, chunkOf, parseBlocks } from "../convert/search-replace.js";
+import { type Block, chunkOf, parseBlocks, readingsOf } from "../convert/search-replace.js";
 import { append, editLines, linesOfEdit, oldLinesOf, replaceText } from "../convert/text-edits.js";
 import { shownPath } from "../fs/paths.js";
 import { pastLimit } from "../limits.js";
+import { debrisIn } from "../patch/debris/find.js";
+import { KnownLines } from "../patch/debris/passage.js";
 import type { AddFile, DeleteFile } from "../patch/patch.js";
 import type { Landing } from "../place/update.js";
-import { attempt, failureOf, PatchError, type Problem } from "../problem.js";
+import { attempt, PatchError, type Problem } from "../problem.js";
 import { countLines, lineSplices } from "../text/line-splices.js";
 import type { Splices } from "../text/splice.js";
 import type { Excerpt } from "../text/working-text.js";
@@ -20,7 +22,9 @@ import type { Slot } from "./overlay.js";
 import type { PlannedOperation } from "./plan.js";
 import { type Draft, type PlanContext, Planner } from "./planner.js";
 
-type Step = Exclude<Edit, { kind: "search_replace" }> | Block;
+type Step = Exclude<Edit, { kind: "search_replace" }> | (Block & Literal);
+
+const HOW_TO_INSIST = 'set "asWritten" to true';
 
 /** What the edits came to, in order. All that follow each other on one file are one update. */
 export type EditOperation =
@@ -39,6 +43,7 @@ export async function draftEdits(
 
   const planner = new Planner(context, {
     howToCreate: "check the path, or create the file",
+    howToInsist: HOW_TO_INSIST,
     phrasesFor: (path) => steps.flatMap(({ step }) => (step.path === path ? phrasesOfStep(step) : [])),
   });
   await planner.preload(steps.map(({ step }) => step.path));
@@ -61,7 +66,8 @@ function stepsOf(edits: readonly Edit[]): { step: Step; label: string }[] {
     if (edit.kind !== "search_replace") return [{ step: edit, label }];
     const blocks = attempt(() => parseBlocks(edit));
     if (!blocks.ok) throw new PatchError(blocks.problems.map((it) => ({ ...it, message: `${label}: ${it.message}` })));
-    return blocks.value.map((step, at) => ({ step, label: `${label}, block ${at + 1}` }));
+    const { asWritten } = edit;
+    return blocks.value.map((block, at) => ({ step: { ...block, asWritten }, label: `${label}, block ${at + 1}` }));
   });
 }
 
@@ -73,6 +79,8 @@ function phrasesOfStep(step: Step): string[] {
 class EditPlanner {
   readonly operations: EditOperation[] = [];
   private readonly landings = new Map<OpenFile, Landing[]>();
+  /** What the running step says, in the form that an operation takes. */
+  private literal: { readonly asWritten?: true } = {};
 
   constructor(
     private readonly planner: Planner,
@@ -81,6 +89,7 @@ class EditPlanner {
 
   async run(step: Step): Promise<void> {
     const { path } = step;
+    this.literal = "asWritten" in step && step.asWritten ? { asWritten: true } : {};
     switch (step.kind) {
       case "remove":
         return this.take({ kind: "delete", path });
@@ -128,7 +137,7 @@ class EditPlanner {
       const message = `the folder ${shownPath(this.context.cwd, dirname(slot.path))} does not exist`;
       throw new PatchError({ code: "file-not-found", message, help: "check the path, or set createParents" });
     }
-    return this.take({ kind: "add", path, content });
+    return this.take({ kind: "add", path, content, ...this.literal });
   }
 
   private async rewrite(edit: InsertEdit | LinesEdit | StrReplaceEdit): Promise<void> {
@@ -145,7 +154,7 @@ class EditPlanner {
         this.splice(file, excerpt, editLines(excerpt, edit), "content" in edit ? [edit.content] : []);
       }
     } catch (error) {
-      if (slot.quotable || !(error instanceof PatchError)) throw error;
+      if (slot.quotable || !(error instanceof PatchError) || error.problems[0]?.code === "debris") throw error;
       const help = "this path needs approval, so nothing of its content is shown; read the file, and give whole lines";
       throw new PatchError({ code: "chunk-not-found", message: `the edit cannot be placed in ${path}`, help });
     }
@@ -174,25 +183,36 @@ class EditPlanner {
 
   /** A block is whole lines that a model copied, like a chunk, so it gets the matcher's tolerance and hints. */
   private async placeBlock(block: Block): Promise<void> {
-    const operation = { kind: "update", path: block.path, chunks: [chunkOf(block)] } as const;
-    const slot = await this.planner.existing(block.path, "write");
-    const file = this.open(slot, block.path);
+    const { path } = block;
+    const slot = await this.planner.existing(path, "write");
+    const file = this.open(slot, path);
     if (!file) return;
-    try {
-      const landings = this.planner.update(slot, operation, "the SEARCH text");
-      this.planner.notes.push(...updateNotes(operation, landings));
-      for (const landing of landings) this.record(file, landing);
-    } catch (error) {
-      throw new PatchError(failureOf(error).problems.map(inWordsOfBlocks));
+    let problems: readonly Problem[] = [];
+    for (const chunks of readingsOf(block)) {
+      const operation = { kind: "update", path, chunks, ...this.literal } as const;
+      const landings = attempt(() => this.planner.update(slot, operation, "the SEARCH text"));
+      if (landings.ok) {
+        this.planner.notes.push(...updateNotes(operation, landings.value));
+        for (const landing of landings.value) this.record(file, landing);
+        return;
+      }
+      problems = landings.problems;
+      if (problems.some(({ code }) => code !== "chunk-not-found")) break;
     }
+    throw new PatchError(problems.map(inWordsOfBlocks));
   }
 
   /** `spelled` is the text that the edit brings. */
   private splice(file: OpenFile, excerpt: Excerpt, splices: Splices, spelled: readonly string[]): void {
     const { bytes } = excerpt;
+    const lines = lineSplices(bytes, splices).list;
+    const added = Buffer.concat(lines.map((it) => it.bytes)).toString();
+    const removed = new KnownLines(() => lines.map(({ start, end }) => bytes.toString("utf8", start, end)).join(""));
+    const passage = { path: file.path, added, removed, isWhole: false, file: file.known };
+    const debris = this.literal.asWritten ? undefined : debrisIn(passage, HOW_TO_INSIST);
+    if (debris) throw new PatchError(debris);
     // In Shift JIS the second byte of a character can be a "\", so even an ASCII match may split one.
-    const touchesOnlyAscii = () =>
-      lineSplices(bytes, splices).list.every((it) => isAscii(bytes.subarray(it.start, it.end)) && isAscii(it.bytes));
+    const touchesOnlyAscii = () => lines.every((it) => isAscii(bytes.subarray(it.start, it.end)) && isAscii(it.bytes));
     if (!file.hasKnownEncoding && !(spelled.every(isAsciiText) && touchesOnlyAscii())) throw unknownEncoding(file.path);
     file.text.change(excerpt, splices);
     const line =

@@ -4,14 +4,17 @@ import type { Attributes } from "../fs/port.js";
 import { failureOf, PatchError, type Problem, succeed } from "../problem.js";
 import { type Splice, Splices } from "../text/splice.js";
 import { fingerprint } from "./content.js";
+import { withExecutableBits } from "./modes.js";
 import { Overlay, type Slot, type Version } from "./overlay.js";
-import { type Change, FileContent, movedFrom, type Plan, type PlannedOperation } from "./plan.js";
+import { type Change, FileContent, hasWork, movedFrom, type Plan, type PlannedOperation } from "./plan.js";
 import type { Draft, PlanContext } from "./planner.js";
 
 /** All that is needed to take a committed plan back. An edit is kept as its differences alone. */
 export interface Inverse {
   readonly paths: readonly InversePath[];
   readonly newFolders: readonly string[];
+  /** Children first. `movedTo` is the name that a folder now has. */
+  readonly removedFolders?: readonly { path: string; mode?: number | undefined; movedTo?: string | undefined }[];
 }
 
 export interface InversePath {
@@ -29,6 +32,7 @@ export type Restore =
       readonly kind: "file";
       readonly base?: string | undefined;
       readonly splices: readonly Splice[];
+      /** For a file that is made again. With a `base`, only its executable bits count. */
       readonly attributes?: Attributes | undefined;
     };
 
@@ -43,21 +47,24 @@ export function invert(plan: Plan): Inverse | undefined {
     if (change.before && !restore) return undefined;
     paths.push({ path: change.path, left: fingerprint(change.after), restore });
   }
-  return { paths, newFolders: plan.newFolders };
+  const newNames = new Map([...(plan.movedFolders ?? [])].map(([to, from]) => [from, to]));
+  const removedFolders = plan.removedFolders.map((path) => ({
+    path,
+    mode: plan.folderModes?.get(path),
+    movedTo: newNames.get(path),
+  }));
+  return { paths, newFolders: plan.newFolders, removedFolders };
 }
 
 function restoreOf({ before }: Change, successor: Change | undefined): Restore | undefined {
-  if (before?.kind !== "file") {
-    return before?.kind === "large"
-      ? successor?.after === before
-        ? { kind: "file", base: successor.path, splices: [] }
-        : undefined
-      : before;
+  if (!before || before.kind === "link") return before;
+  const { attributes } = before;
+  if (successor?.after?.kind !== before.kind) {
+    if (before.kind === "large") return undefined;
+    return { kind: "file", splices: [{ start: 0, end: 0, bytes: before.bytes }], attributes };
   }
-  if (successor?.after?.kind !== "file") {
-    return { kind: "file", splices: [{ start: 0, end: 0, bytes: before.bytes }], attributes: before.attributes };
-  }
-  return { kind: "file", base: successor.path, splices: successor.splices.invert(before.bytes).detached().list };
+  const splices = before.kind === "file" ? successor.splices.invert(before.bytes).detached().list : [];
+  return { kind: "file", base: successor.path, splices, ...(successor.newMode ? { attributes } : {}) };
 }
 
 /** Plans the way back, unless a file has changed since. */
@@ -89,6 +96,8 @@ export async function draftInverse(inverse: Inverse, context: PlanContext): Prom
 
     for (const slot of slots.values()) if (slot.original) overlay.set(slot, undefined);
     for (const folder of inverse.newFolders.toReversed()) await overlay.removeIfEmpty(folder);
+    for (const { path, mode, movedTo } of inverse.removedFolders?.toReversed() ?? [])
+      await overlay.makeFolder(await overlay.slotAt(path), { mode, path: movedTo });
     for (const { path, restore } of inverse.paths) {
       if (!restore) continue;
       const slot = slotAt(path);
@@ -101,13 +110,15 @@ export async function draftInverse(inverse: Inverse, context: PlanContext): Prom
     }
     const plan = overlay.toPlan({ operations: [], notes: [] });
     // A patch that only made folders, none of which can go: there is nothing to report as undone.
-    if (plan.changes.length + plan.removedFolders.length === 0 && inverse.newFolders.length > 0)
-      throw new PatchError(inverse.newFolders.map(conflict));
+    if (!hasWork(plan) && inverse.newFolders.length > 0) throw new PatchError(inverse.newFolders.map(conflict));
     return {
       result: succeed({
         ...plan,
         restores: true,
-        operations: plan.changes.flatMap((change) => operationFor(cwd, change)),
+        operations:
+          plan.changes.length > 0
+            ? plan.changes.flatMap((change) => operationFor(cwd, change))
+            : folderOperations(plan),
       }),
       looked: [...overlay.opened],
     };
@@ -122,7 +133,9 @@ function restored(restore: Restore, base: Slot | undefined): Version {
   const left = base?.original ?? new FileContent([], restore.attributes);
   const edited = left.kind === "file" && !splices.isEmpty;
   const content = edited ? new FileContent(splices.apply(left.bytes), left.attributes) : left;
-  return { content, origin: base, splices: base ? splices : Splices.NONE };
+  if (!base) return { content, splices: Splices.NONE };
+  const { attributes } = restore;
+  return { content: attributes ? withExecutableBits(content, attributes.mode) : content, origin: base, splices };
 }
 
 function operationFor(cwd: string, change: Change): PlannedOperation[] {
@@ -131,4 +144,11 @@ function operationFor(cwd: string, change: Change): PlannedOperation[] {
   if (from !== undefined) return [{ kind: "update", path: shownPath(cwd, from), moveTo: path }];
   if (change.after) return [{ kind: change.before ? "update" : "add", path }];
   return change.fate === "moved" ? [] : [{ kind: "delete", path }];
+}
+
+/** For a plan that changes only empty folders. */
+function folderOperations({ cwd, newFolders, removedFolders }: Plan): PlannedOperation[] {
+  const all = (kind: "add" | "delete", paths: readonly string[]) =>
+    paths.map((it) => ({ kind, path: `${shownPath(cwd, it)}/` }));
+  return [...all("add", newFolders), ...all("delete", removedFolders)];
 }

@@ -1,5 +1,5 @@
 import { basename, dirname, parse } from "node:path";
-import { childOf } from "../fs/paths.js";
+import { childOf, foldedName } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
 
 /** Hints cost folder listings, so only the first few of a patch get them. */
@@ -21,6 +21,9 @@ function isNearMiss(first: string, second: string): boolean {
   return (x.length <= 1 && y.length <= 1) || (x.length === 2 && y.length === 2 && x[0] === y[1] && x[1] === y[0]);
 }
 
+/** The same for "第 2 章" and "第2章", and for "Docs" and "docs". */
+const squeezed = (name: string): string => foldedName(name).replace(/[\s\u200b]/g, "");
+
 async function namesIn(reader: FileReader, folder: string): Promise<readonly string[]> {
   try {
     return await reader.list(folder);
@@ -33,6 +36,7 @@ async function namesIn(reader: FileReader, folder: string): Promise<readonly str
 /** Suggests existing paths for ones that are missing or about to be made. Each folder is listed once. */
 export class NearNames {
   private readonly listings = new Map<string, Promise<readonly string[]>>();
+  private readonly bySqueezedName = new Map<string, Map<string, string>>();
   private hints = 0;
   private workspace: Promise<Map<string, string[]>> | undefined;
 
@@ -40,6 +44,15 @@ export class NearNames {
     private readonly reader: FileReader,
     private readonly cwd: string,
   ) {}
+
+  /** A neighbour whose name differs only by spaces or case. Unlike the hints, this always looks. */
+  async folderSpelledLike(path: string): Promise<string | undefined> {
+    const [folder, wanted] = [dirname(path), basename(path)];
+    const names = this.bySqueezedName.get(folder) ?? new Map((await this.list(folder)).map((it) => [squeezed(it), it]));
+    this.bySqueezedName.set(folder, names);
+    const name = names.get(squeezed(wanted));
+    return name === undefined || name === wanted ? undefined : childOf(folder, name);
+  }
 
   async folderLike(path: string): Promise<string | undefined> {
     if (++this.hints > MOST_HINTS) return undefined;

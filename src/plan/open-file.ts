@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { KnownLines } from "../patch/debris/passage.js";
 import type { Chunk } from "../patch/patch.js";
 import { type Landing, type Updated, type UpdateOptions, updateBytes } from "../place/update.js";
 import { attempt } from "../problem.js";
@@ -22,6 +23,8 @@ export function phrasesOf(chunks: readonly Chunk[]): string[][] {
 /** A file that sections or edits are changing. Its text is UTF-8 meanwhile, unless its encoding is unknown. */
 export class OpenFile {
   readonly text: WorkingText;
+  /** Its lines as they were when it was opened. */
+  readonly known = new KnownLines(() => this.text.original.toString());
   private readonly codec: Codec | undefined;
   private utf8: boolean | undefined;
 

@@ -1,4 +1,4 @@
-import { dirname, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { childOf, type Lookup, resolvePath, shownPath, withAncestors } from "../fs/paths.js";
 import { type Entry, type FileReader, hasOtherNames, type Storage } from "../fs/port.js";
 import { retrier } from "../fs/retrying.js";
@@ -9,6 +9,7 @@ import type { Survey } from "../policy/survey.js";
 import { PatchError } from "../problem.js";
 import { Splices } from "../text/splice.js";
 import { readContent } from "./content.js";
+import { newModeOf } from "./modes.js";
 import { type Change, type Content, type Fate, type Plan, sameContent } from "./plan.js";
 
 export interface OverlayContext {
@@ -34,6 +35,13 @@ export interface Version {
   readonly splices: Splices;
 }
 
+/** What a new folder takes after. With neither, it gets the defaults. */
+export interface FolderSource {
+  readonly mode?: number | undefined;
+  /** The folder on disk that it is under a new name. */
+  readonly path?: string | undefined;
+}
+
 /** One canonical path: what the disk has there, and what the operations so far have left. */
 export interface Slot {
   readonly path: string;
@@ -45,6 +53,8 @@ export interface Slot {
   /** Both are set once the slot is opened. */
   original?: Content | undefined;
   current?: Version | undefined;
+  /** Set once the patch has made a folder here. */
+  made?: FolderSource;
   overwritten?: boolean;
   byNumber?: boolean;
 }
@@ -57,8 +67,10 @@ export class Overlay {
   private readonly storedNames: StoredNames;
   private readonly readContent = retrier(this)(readContent);
   private readonly firstNames = new Map<string, Slot>();
-  private readonly newFolders: Slot[] = [];
-  private readonly removedFolders: Slot[] = [];
+  /** The slots that have been given or have lost something, by the path of their folder. */
+  private readonly changed = new Map<string, Set<Slot>>();
+  /** The folders out of which a file has been taken, and all above them. */
+  private readonly losing = new Set<string>();
 
   readonly cwd: string;
 
@@ -89,6 +101,22 @@ export class Overlay {
     return slot;
   }
 
+  /** The slot of a canonical path, unread. */
+  async slotAt(path: string): Promise<Slot> {
+    return this.slots.get(path) ?? this.discover(path);
+  }
+
+  /** The names that a folder has or has had, sorted. */
+  async namesIn({ path, entry }: Slot): Promise<string[]> {
+    const stored = entry?.kind === "folder" ? await this.reader.list(path) : [];
+    return [...new Set([...stored, ...[...(this.changed.get(path) ?? [])].map((slot) => basename(slot.path))])].sort();
+  }
+
+  /** Whether the operations so far have deleted or moved anything under this folder. */
+  losesFiles(folder: string): boolean {
+    return this.losing.has(folder);
+  }
+
   /** Of the hard links of one file, the slot that was asked about first. */
   firstNameOf(slot: Slot): Slot {
     if (slot.entry?.kind !== "file" || slot.entry.links === 1) return slot;
@@ -107,41 +135,45 @@ export class Overlay {
     return respelled;
   }
 
+  /** Without a version, it removes a file, or a folder that holds nothing any more. */
   set(slot: Slot, version: Version | undefined): void {
     slot.current = version;
-    slot.kind = version && (version.content.kind === "link" ? "link" : "file");
+    this.setKind(slot, version && (version.content.kind === "link" ? "link" : "file"));
   }
 
   /** Makes the folders above `slot`, and returns the new ones, parents first. */
   async makeParents(slot: Slot): Promise<Slot[]> {
+    const path = dirname(slot.path);
+    return path === this.cwd ? [] : this.makeFolder(this.slots.get(path) ?? (await this.discover(path)), {}, slot);
+  }
+
+  /** Makes a folder unless it is there, and returns the new ones, parents first. `purpose` is named in a refusal. */
+  async makeFolder(folder: Slot, source: FolderSource, purpose = folder): Promise<Slot[]> {
     const missing: Slot[] = [];
-    for (let path = dirname(slot.path); path !== this.cwd; path = dirname(path)) {
-      const parent = this.slots.get(path) ?? (await this.discover(path));
-      if (parent.kind === "folder") break;
+    for (let at = folder; at.kind !== "folder"; at = await this.slotAt(dirname(at.path))) {
       // A simple storage could not remove the folder again, to put back the file whose place it took.
-      if (parent.kind !== undefined || path === dirname(path) || this.reader.filesOnly) {
-        const [shown, child] = [shownPath(this.cwd, path), shownPath(this.cwd, slot.path)];
-        throw new PatchError({
-          code: "not-a-folder",
-          path: child,
-          message: `cannot create ${child}: ${shown} is not a folder`,
-        });
+      if (at.kind !== undefined || at.path === dirname(at.path) || this.reader.filesOnly) {
+        const [shown, child] = [shownPath(this.cwd, at.path), shownPath(this.cwd, purpose.path)];
+        const message = `cannot create ${child}: ${shown} is not a folder`;
+        throw new PatchError({ code: "not-a-folder", path: child, message });
       }
-      missing.unshift(parent);
+      missing.unshift(at);
+      if (dirname(at.path) === this.cwd) break;
     }
-    for (const parent of missing) parent.kind = "folder";
-    this.newFolders.push(...missing);
+    for (const slot of missing) {
+      this.setKind(slot, "folder");
+      slot.made = slot === folder ? source : {};
+    }
     return missing;
   }
 
   /** Removes a folder if the operations so far have emptied it. */
   async removeIfEmpty(path: string): Promise<void> {
-    const folder = this.slots.get(path) ?? (await this.discover(path));
+    const folder = await this.slotAt(path);
     if (folder.kind !== "folder") return;
     const isGone = (child: Slot | undefined) => child !== undefined && child.kind === undefined;
-    if (!(await this.reader.list(path)).every((name) => isGone(this.slots.get(childOf(path, name))))) return;
-    folder.kind = undefined;
-    this.removedFolders.push(folder);
+    const names = await this.namesIn(folder);
+    if (names.every((name) => isGone(this.slots.get(childOf(path, name))))) this.set(folder, undefined);
   }
 
   toPlan(rest: Pick<Plan, "operations" | "notes">): Plan {
@@ -150,6 +182,9 @@ export class Overlay {
     const unchanged: Change[] = [];
     for (const slot of this.opened) {
       const { path, via, original: before, current, quotable = false } = slot;
+      // Folders have lists of their own, and a file may have passed through one that never comes to be.
+      const inNoFolder = this.slots.has(dirname(path)) && this.slots.get(dirname(path))?.entry?.kind !== "folder";
+      if (!before && !current && (slot.kind === "folder" || slot.entry?.kind === "folder" || inNoFolder)) continue;
       const same = sameContent(before, current?.content) && (current?.origin === slot || !current?.origin);
       let fate: Fate = slot.overwritten
         ? "overwritten"
@@ -172,17 +207,16 @@ export class Overlay {
         ...change,
         origin: current?.origin?.path,
         splices: current?.splices ?? Splices.NONE,
+        newMode: current && newModeOf(current.origin?.original ?? before, current.content),
         byNumber: slot.byNumber === true,
       });
     }
-    const paths = (slots: Slot[]) => slots.map((slot) => slot.path);
     return {
       storage: this.context.storage,
       cwd: this.cwd,
       changes,
       unchanged,
-      newFolders: paths(this.newFolders),
-      removedFolders: paths(this.removedFolders),
+      ...this.folderChanges(),
       surroundings: this.context.survey,
       ...rest,
     };
@@ -193,6 +227,30 @@ export class Overlay {
     for (const path of withAncestors([dirname(file)]))
       if (!this.slots.has(path))
         this.slots.set(path, { path, entry: entryOf(path, "folder"), via: [], kind: "folder" });
+  }
+
+  /** A folder that is removed and then made again stays as it is. */
+  private folderChanges(): Pick<Plan, "newFolders" | "removedFolders" | "folderModes" | "movedFolders"> {
+    const folders = [...this.changed.values()]
+      .flatMap((slots) => [...slots])
+      .filter(({ kind, entry }) => (kind === "folder") !== (entry?.kind === "folder"))
+      .sort((a, b) => (a.path < b.path ? -1 : 1));
+    const [folderModes, movedFolders] = [new Map<string, number>(), new Map<string, string>()];
+    for (const { path, kind, entry, made } of folders) {
+      const mode = kind === "folder" ? made?.mode : entry?.mode;
+      if (mode !== undefined) folderModes.set(path, mode);
+      if (kind === "folder" && made?.path && this.slots.get(made.path)?.kind !== "folder")
+        movedFolders.set(path, made.path);
+    }
+    const paths = (made: boolean) => folders.flatMap(({ kind, path }) => ((kind === "folder") === made ? path : []));
+    return { newFolders: paths(true), removedFolders: paths(false).reverse(), folderModes, movedFolders };
+  }
+
+  private setKind(slot: Slot, kind: Slot["kind"]): void {
+    const folder = dirname(slot.path);
+    if (kind === undefined) for (let at = folder; !this.losing.has(at); at = dirname(at)) this.losing.add(at);
+    if (kind !== slot.kind) this.changed.set(folder, (this.changed.get(folder) ?? new Set<Slot>()).add(slot));
+    slot.kind = kind;
   }
 
   private readonly lookup: Lookup = (path) => {

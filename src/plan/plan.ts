@@ -17,7 +17,7 @@ export interface Plan {
   readonly newFolders: readonly string[];
   /** For each new folder that is a removed one under another name, its old path. */
   readonly movedFolders?: ReadonlyMap<string, string> | undefined;
-  /** The modes of other new folders that do not get the default, such as a private folder that undo brings back. */
+  /** The modes of removed folders, and of new ones that do not get the default, such as one that undo brings back. */
   readonly folderModes?: ReadonlyMap<string, number> | undefined;
   /** Children first. */
   readonly removedFolders: readonly string[];
@@ -100,6 +100,8 @@ export interface Change {
   readonly origin: string | undefined;
   /** From the origin's bytes to these. Empty without an origin. */
   readonly splices: Splices;
+  /** Present if the file becomes executable, or stops being so. */
+  readonly newMode?: "755" | "644" | undefined;
   /** Whether the file here has other hard links. */
   readonly shared: boolean;
   /** Whether a model may see `before`. */
@@ -111,8 +113,9 @@ export interface Change {
 export const movedFrom = (change: Change): string | undefined =>
   change.origin === change.path ? undefined : change.origin;
 
-/** Whether the file only moved, so that no byte of it need be written. */
-export const isPlainMove = (change: Change): boolean => movedFrom(change) !== undefined && change.splices.isEmpty;
+/** Whether the file only moved, and keeps its bytes and its mode. */
+export const isPlainMove = (change: Change): boolean =>
+  movedFrom(change) !== undefined && change.splices.isEmpty && !change.newMode;
 
 export const hasWork = (plan: Plan): boolean =>
   plan.changes.length + plan.newFolders.length + plan.removedFolders.length > 0;

@@ -1,14 +1,19 @@
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { foldedName, shownPath } from "../fs/paths.js";
 import { pastLimit } from "../limits.js";
+import { IN_A_PATCH, refuseDebris } from "../patch/debris/find.js";
+import { KnownLines } from "../patch/debris/passage.js";
 import type { AddFile, Operation, Patch, UpdateFile } from "../patch/patch.js";
 import type { Landing } from "../place/update.js";
 import { attempt, fail, failureOf, type Note, PatchError, type Problem, type Result, succeed } from "../problem.js";
-import { type Codec, encodeExactly } from "../text/encoding.js";
+import { type Codec, encodeExactly, textOf } from "../text/encoding.js";
 import { Splices } from "../text/splice.js";
 import { oneOf } from "../text/words.js";
+import { deleteFolder, moveFolder, namesFolder } from "./folders.js";
 import { type Purpose, throughHardLinks } from "./hard-links.js";
+import { hasExecutableBits, isExecutable, withExecutable } from "./modes.js";
 import { NearNames } from "./near-names.js";
+import { misplacedFolder } from "./new-folders.js";
 import { updateNotes } from "./notes.js";
 import { OpenFile, phrasesOf } from "./open-file.js";
 import { Overlay, type OverlayContext, type Slot, type Version } from "./overlay.js";
@@ -41,6 +46,7 @@ export async function draftPatch({ operations }: Patch, context: PlanContext): P
   }
   const planner = new Planner(context, {
     howToCreate: 'to create it, use "*** Add File:"',
+    howToInsist: IN_A_PATCH,
     phrasesFor: (path) =>
       operations.flatMap((it) => (it.kind === "update" && it.path === path ? phrasesOf(it.chunks).flat() : [])),
   });
@@ -66,6 +72,8 @@ const SOME_CHANGE = new Splices([{ start: 0, end: 0, bytes: Buffer.from("\n") }]
 interface Input {
   /** The advice for a file that is not there. */
   readonly howToCreate: string;
+  /** How to say that text or a path which looks like a slip is meant. */
+  readonly howToInsist: string;
   /** The lines that the input looks for in a file, so that one pass can find them all. */
   phrasesFor(path: string): string[];
 }
@@ -83,7 +91,7 @@ export class Planner {
   private readonly respelled = new Set<string>();
 
   constructor(
-    private readonly context: PlanContext,
+    readonly context: PlanContext,
     private readonly input: Input,
   ) {
     this.overlay = new Overlay(context);
@@ -121,26 +129,33 @@ export class Planner {
   async run(operation: Operation): Promise<PlannedOperation> {
     const { kind, path } = operation;
     if (kind === "add") await this.add(operation);
-    if (kind === "delete") this.overlay.set(await this.existing(path, "delete"), undefined);
+    if (kind === "delete" && namesFolder(path)) await deleteFolder(this, path);
+    else if (kind === "delete") this.overlay.set(await this.existing(path, "delete"), undefined);
     if (kind !== "update") return { kind, path };
-    const { moveTo } = operation;
-    if (operation.chunks.length === 0 && moveTo === undefined) {
-      throw new PatchError({ code: "empty-patch", message: `the Update of ${path} has no chunks and no Move` });
-    }
+
+    const { moveTo, executable } = operation;
+    const changesFile = operation.chunks.length > 0 || executable !== undefined;
+    if (!changesFile && moveTo === undefined)
+      throw new PatchError({ code: "empty-patch", message: `the Update of ${path} has no chunks, Move or Mode` });
     let chunks: readonly Landing[] = [];
-    if (operation.chunks.length > 0) {
-      chunks = this.update(await this.existing(path, moveTo === undefined ? "write" : "edit and move"), operation);
+    if (namesFolder(path)) await moveFolder(this, operation);
+    else {
+      const slot = changesFile && (await this.existing(path, moveTo === undefined ? "write" : "edit and move"));
+      if (slot && operation.chunks.length > 0) chunks = this.update(slot, operation);
+      if (slot && executable !== undefined) this.setExecutable(slot, executable, path);
       this.notes.push(...updateNotes(operation, chunks));
+      if (moveTo !== undefined) await this.move(path, moveTo, operation.asWritten);
     }
-    if (moveTo === undefined) return { kind, path, chunks };
-    await this.move(path, moveTo);
-    return { kind, path, moveTo, chunks };
+    return { kind, path, ...(moveTo === undefined ? {} : { moveTo }), chunks };
   }
 
   /** `subject` is what messages call the chunk, if not "chunk 1". */
-  update(slot: Slot, { path, chunks }: UpdateFile, subject?: string): readonly Landing[] {
-    const options = { path, subject, strict: this.context.strict, mayQuote: mayQuote(slot) };
-    return this.edit(slot, path)?.update(chunks, options) ?? [];
+  update(slot: Slot, operation: UpdateFile, subject?: string): readonly Landing[] {
+    const { path, chunks } = operation;
+    const file = this.edit(slot, path);
+    if (!file) return [];
+    refuseDebris(operation, file.known, this.input.howToInsist);
+    return file.update(chunks, { path, subject, strict: this.context.strict, mayQuote: mayQuote(slot) });
   }
 
   /**
@@ -170,18 +185,53 @@ export class Planner {
     if (file) this.overlay.set(slot, file.close());
   }
 
-  private async add({ path, content }: AddFile): Promise<void> {
-    const { codec } = this.context;
+  private setExecutable(slot: Slot, executable: boolean, path: string): void {
+    if (this.context.fs.filesOnly) {
+      const message = `the mode of ${path} cannot be set: this storage holds only the content of files`;
+      throw new PatchError({ code: "inexpressible", message, help: "leave the Mode out" });
+    }
+    this.close(slot);
+    const version = slot.current as Version;
+    if (hasExecutableBits(this.context.storage))
+      this.overlay.set(slot, { ...version, content: withExecutable(version.content, executable) });
+    else if (executable)
+      this.notes.push({
+        code: "not-executable",
+        path,
+        message: `the Mode of ${path} was not set: this storage keeps none`,
+      });
+  }
+
+  private async add(operation: AddFile): Promise<void> {
+    const { path, content, executable } = operation;
     const slot = await this.open(path, "write");
     this.close(slot);
+    await this.write(slot, operation);
+    if (executable !== undefined) this.setExecutable(slot, executable, path);
+    else if (
+      !slot.entry &&
+      /^#! ?\//.test(content) &&
+      !isExecutable(slot.current?.content) &&
+      hasExecutableBits(this.context.storage)
+    ) {
+      const message = `${path} starts with "#!" but is not executable; if it should be, send an Update with "*** Mode: 755"`;
+      this.notes.push({ code: "not-executable", path, message });
+    }
+  }
+
+  private async write(slot: Slot, operation: AddFile): Promise<void> {
+    const { path, content, asWritten } = operation;
+    const { codec } = this.context;
     const bytes = codec ? encodeExactly(content, codec, path) : Buffer.from(content);
     const replaced = slot.current;
     if (replaced?.content.kind === "file" && replaced.content.holds(bytes)) return;
     if (replaced) this.requireWritable(slot, path);
-    this.displace(slot, new FileContent([bytes]), path);
-    await this.makeParents(slot);
-    // A rewrite keeps the mode, so that a script stays executable and a secret stays private.
     const previous = replaced?.content ?? slot.original;
+    const known = new KnownLines(() => (previous?.kind === "file" ? textOf(previous.bytes, codec) : ""));
+    refuseDebris(operation, known, this.input.howToInsist);
+    this.displace(slot, new FileContent([bytes]), path);
+    await this.checkNewFolders(await this.overlay.makeParents(slot), slot, asWritten);
+    // A rewrite keeps the mode, so that a script stays executable and a secret stays private.
     const attributes = previous?.kind === "link" ? undefined : previous?.attributes;
     const origin = replaced?.origin;
     const end = origin?.entry?.size ?? 0;
@@ -192,7 +242,7 @@ export class Planner {
     this.overlay.set(slot, { content: new FileContent([bytes], attributes), origin, splices });
   }
 
-  private async move(from: string, to: string): Promise<void> {
+  private async move(from: string, to: string, asWritten?: boolean): Promise<void> {
     const source = await this.existing(from, "move");
     const version = source.current as Version;
     // Taken away first, so that "a" can move to "a/b".
@@ -232,8 +282,12 @@ export class Planner {
         });
       }
     }
-    this.displace(destination, version.content, to);
-    await this.makeParents(destination);
+    await this.putMoved(version, destination, to, asWritten);
+  }
+
+  async putMoved(version: Version, destination: Slot, spelled: string, asWritten?: boolean): Promise<void> {
+    this.displace(destination, version.content, spelled);
+    await this.checkNewFolders(await this.overlay.makeParents(destination), destination, asWritten);
     // New text that repeats a file on disk leaves that file there, so that overwriting it later still asks.
     const there = destination.current;
     const repeats = !version.origin && there?.origin && isSameText(there.content, version.content);
@@ -254,22 +308,32 @@ export class Planner {
       });
   }
 
-  /** The slot that a path names. Unless it is opened to write, it holds all the edits so far. */
-  async open(spelled: string, purpose: Purpose): Promise<Slot> {
+  /** The absolute path for what a patch spelled. Its links are not yet followed. */
+  async locate(spelled: string): Promise<string> {
     const { fs, base } = this.context;
     const path = await checkSpelling(fs, base, spelled);
     if (path !== spelled && !this.respelled.has(spelled)) {
       this.respelled.add(spelled);
       this.notes.push({ code: "path-respelled", path: spelled, message: `${spelled} was read as ${path}` });
     }
-    const slot = await this.overlay.open(resolve(base, path), purpose === "write" || purpose === "edit and move");
+    return resolve(base, path);
+  }
+
+  /** The slot of the file that a path names. Unless it is opened to write, it holds all the edits so far. */
+  async open(spelled: string, purpose: Purpose): Promise<Slot> {
+    if (namesFolder(spelled))
+      throw new PatchError({ code: "bad-path", message: `${spelled} names a folder`, help: "name the file itself" });
+    return this.openAt(await this.locate(spelled), purpose, spelled);
+  }
+
+  async openAt(path: string, purpose: Purpose, spelled = shownPath(this.context.cwd, path)): Promise<Slot> {
+    const slot = await this.overlay.open(path, purpose === "write" || purpose === "edit and move");
     if (slot.kind === "folder" || slot.kind === "special") {
-      const what = slot.kind === "folder" ? "a folder" : "a device, pipe or socket";
-      throw new PatchError({
-        code: "not-a-file",
-        message: `${spelled} is ${what}, not a file`,
-        help: "name each file by itself",
-      });
+      const [what, help] =
+        slot.kind === "folder"
+          ? ["a folder", "name a file in it; to delete or move all of a folder, end its path in a slash"]
+          : ["a device, pipe or socket", "change it by other means"];
+      throw new PatchError({ code: "not-a-file", message: `${spelled} is ${what}, not a file`, help });
     }
     if (purpose !== "write") for (const name of [slot, this.overlay.firstNameOf(slot)]) this.close(name);
     return throughHardLinks(this.overlay, slot, purpose);
@@ -299,11 +363,17 @@ export class Planner {
     });
   }
 
-  private async makeParents(slot: Slot): Promise<void> {
-    const [top] = await this.overlay.makeParents(slot);
-    if (!top || !this.context.mayQuote(top.path, [])) return;
+  /** Refuses or notes the folders that were just made for `slot`, if they look like a slip. */
+  async checkNewFolders(made: readonly Slot[], slot: Slot, asWritten?: boolean): Promise<void> {
+    const [top] = made;
+    if (!top || top.entry || asWritten || !this.context.mayQuote(top.path, [])) return;
+    const slip = await misplacedFolder(this.overlay, this.nearNames, top, slot);
+    if (slip) {
+      const help = `${slip.help}. If the path is meant, ${this.input.howToInsist}`;
+      throw new PatchError({ code: "bad-path", message: slip.message, help });
+    }
     const near = await this.nearNames.folderLike(top.path);
-    if (!near) return;
+    if (!near || this.overlay.losesFiles(near)) return;
     const [path, other] = [shownPath(this.context.cwd, top.path), shownPath(this.context.cwd, near)];
     this.notes.push({
       code: "similar-folder",

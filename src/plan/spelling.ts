@@ -3,10 +3,15 @@ import { isInside } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
 import { PatchError } from "../problem.js";
 import { clip } from "../text/words.js";
+import { inWorkspace, isWslShare } from "./foreign-paths.js";
 import { windowsNameFault, windowsPathFault } from "./windows-names.js";
 
 const LONGEST_PATH = 4096;
 const LONGEST_NAME = 255;
+
+/** "${workspaceFolder}/", "$PWD/", "$(pwd)/", "%CD%\", "<repo>/". Routes such as "$id/" and "[id]/" are real names. */
+const VARIABLE =
+  /^(?:\$\{[^\\/]+\}+|\$\([^\\/]+\)|\$(?:[A-Z][A-Z\d_]+|env:\w+|workspace\w*|pwd|cwd)|%\w+%|<[\w -]+>|\{\{? ?(?:workspace|cwd|(?:project|repo)_?[rR]oot|root)\w* ?\}\}?)(?=[\\/])/;
 
 /** The path to look up for what a patch spelled. Refuses spellings that would make a file nobody meant. */
 export async function checkSpelling(reader: FileReader, cwd: string, spelled: string): Promise<string> {
@@ -25,6 +30,20 @@ export async function checkSpelling(reader: FileReader, cwd: string, spelled: st
   if (/^(["'`]).*\1$/.test(spelled) && !(await exists(spelled)))
     throw refusal("is in quotes", "leave them out, even around spaces");
 
+  const variable = VARIABLE.exec(spelled)?.[0];
+  if (variable && !(await exists(variable))) {
+    const isRoot = /work|root|project|repo|[cp]wd|%cd%/i.test(variable);
+    const help = isRoot ? `use ${spelled.slice(variable.length + 1) || "a path from the workspace's root"}` : RELATIVE;
+    throw refusal(
+      `starts with ${variable}, which nothing expands`,
+      `${help}; for a folder of that name, start with "./"`,
+    );
+  }
+
+  const own = inWorkspace(cwd, spelled);
+  // On Linux, /c/a may be a real file beside the workspace /mnt/c/a.
+  if (own !== undefined && !(/^\/[^/]/.test(spelled) && (await exists(spelled.split("/", 3).join("/"))))) return own;
+
   if (sep === "\\" && reader.onDisk) {
     const fault = windowsPathFault(spelled);
     if (fault) throw refusal(fault, RELATIVE);
@@ -39,6 +58,7 @@ export async function checkSpelling(reader: FileReader, cwd: string, spelled: st
   if (sep === "/" && spelled.includes("\\") && !(await exists(spelled))) path = spelled.replaceAll("\\", "/");
   if (sep === "/" && /^[a-z]:\//i.test(path) && !(await exists(path.slice(0, 2))))
     throw refusal("names a Windows drive", RELATIVE);
-  if (path.endsWith("/") || path.endsWith(sep)) throw refusal("names a folder", "name the file itself");
+  if (sep === "/" && isWslShare(path)) throw refusal("names a WSL share, outside the workspace", RELATIVE);
+  if (/^[a-z]{3,}:\/\//i.test(path)) throw refusal("is a URL", RELATIVE);
   return path;
 }

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { createHash } from "node:crypto";
 import { deflateSync } from "node:zlib";
+import { blobId } from "../text/hash.js";
 import { hunksOf } from "../text/hunks.js";
 import { Splices } from "../text/splice.js";
 import { bytesOf, type FilePair, formatFile } from "./file-diff.js";
@@ -22,13 +22,11 @@ export function gitDiff(pair: FilePair): string {
   if (old.equals(now)) return formatFile(pair, []);
   if ([old, now].every((bytes) => isUtf8(bytes) && !bytes.includes(0)))
     return formatFile(pair, hunksOf(old, pair.splices ?? Splices.between(old, now)).hunks);
-  const index = `index ${blobId(before && old)}..${blobId(after && now)}`;
+  const index = `index ${idOf(before && old)}..${idOf(after && now)}`;
   return `${formatFile(pair, [])}${index}\nGIT binary patch\n${literal(now)}${literal(old)}`;
 }
 
-function blobId(bytes: Buffer | undefined): string {
-  return bytes ? createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex") : "0".repeat(40);
-}
+const idOf = (bytes: Buffer | undefined): string => (bytes ? blobId(bytes) : "0".repeat(40));
 
 function literal(bytes: Buffer): string {
   const deflated = deflateSync(bytes);

@@ -13,6 +13,8 @@ export interface FileReport {
   readonly path: string;
   /** Where its content came from, if it moved. */
   readonly from?: string;
+  /** Present if it becomes executable, or stops being so. */
+  readonly mode?: "755" | "644";
   /** Line counts. Only in previews and asks, and not for binary files. */
   readonly added?: number;
   readonly removed?: number;
@@ -32,6 +34,8 @@ interface Report {
   readonly operations: readonly PlannedOperation[];
   readonly files: readonly FileReport[];
   readonly newFolders: readonly string[];
+  /** Present if there are any. */
+  readonly removedFolders?: readonly string[];
   /** What asks or rejects. A preview lists what allows, too. */
   readonly findings: readonly Finding[];
   readonly notes: readonly Note[];
@@ -58,6 +62,8 @@ export interface ApprovalRequest {
   readonly cwd: string;
   readonly files: readonly FileReport[];
   readonly newFolders: readonly string[];
+  /** Present if there are any. */
+  readonly removedFolders?: readonly string[];
   /** Why it asks. */
   readonly findings: readonly Finding[];
   /** The first 200 lines of the diff. */
@@ -92,13 +98,16 @@ export function fileReport(cwd: string, change: Change): FileReport {
         ? fresh
         : "overwritten";
   const path = shownPath(cwd, change.path);
-  return from === undefined ? { kind, path } : { kind, path, from: shownPath(cwd, from) };
+  const mode = change.newMode && { mode: change.newMode };
+  return from === undefined ? { kind, path, ...mode } : { kind, path, from: shownPath(cwd, from), ...mode };
 }
 
-export function describePlan(plan: Plan): Pick<Outcome, "operations" | "files" | "newFolders"> {
+export function describePlan(plan: Plan): Pick<Outcome, "operations" | "files" | "newFolders" | "removedFolders"> {
+  const removedFolders = plan.removedFolders.map((folder) => shownPath(plan.cwd, folder)).reverse();
   return {
     operations: plan.operations,
     files: reportedChanges(plan).map((change) => fileReport(plan.cwd, change)),
     newFolders: plan.newFolders.map((folder) => shownPath(plan.cwd, folder)),
+    ...(removedFolders.length > 0 ? { removedFolders } : {}),
   };
 }

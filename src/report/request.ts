@@ -1,7 +1,7 @@
 import { diffWordsWithSpace } from "diff";
 import { listOf, plural, printable } from "../text/words.js";
 import type { ApprovalRequest } from "./outcome.js";
-import { diffLines, fileLine, findingLine, folderLine } from "./text.js";
+import { diffLines, fileLine, findingLine, folderLines } from "./text.js";
 
 const CODES = { bold: "1", red: "31", green: "32", yellow: "33", cyan: "36", marked: "7" } as const;
 const LONGEST_LINE = 300;
@@ -29,7 +29,7 @@ export function formatRequest(request: ApprovalRequest, view: RequestView): stri
   const fitted = shown.map((line) =>
     whole || line.length <= LONGEST_LINE ? line : `${line.slice(0, LONGEST_LINE)}… (line clipped)`,
   );
-  const entries = [...request.files.map(fileLine), ...request.newFolders.map(folderLine)];
+  const entries = [...request.files.map(fileLine), ...folderLines(request)];
   const listed = whole ? entries : entries.slice(0, MOST_FILES);
   const headline = paint("bold", printable(headlineOf(request)));
   const lines = [

@@ -22,7 +22,7 @@ export function formatOutcome(outcome: Outcome): string {
       if (outcome.operations.length === 0) return textOfLines(notes.length > 0 ? notes : ["No file needed changing."]);
       return textOfLines(["Success. Updated the following files:", ...summaryLines(outcome), ...notes]);
     case "previewed": {
-      const plan = [...outcome.files.map(fileLine), ...outcome.newFolders.map(folderLine)];
+      const plan = [...outcome.files.map(fileLine), ...folderLines(outcome)];
       const head = [`Dry run: nothing was written. Verdict: ${outcome.verdict}. Plan: ${outcome.planId}`, ...plan];
       return textOfLines([...head, ...outcome.findings.map(findingLine), ...notes, "", ...diffLines(outcome.diff)]);
     }
@@ -50,12 +50,15 @@ function summaryLines({ operations }: Outcome): string[] {
 
 const noteLine = (note: Note): string => `note: ${note.message}`;
 
-export function fileLine({ kind, path, from, added, removed }: FileReport): string {
+export function fileLine({ kind, path, from, mode, added, removed }: FileReport): string {
   const counts = added === undefined ? "" : `  +${added} -${removed}`;
-  return `  ${kind.padEnd(11)} ${from === undefined ? "" : `${from} -> `}${path}${counts}`;
+  return `  ${kind.padEnd(11)} ${from === undefined ? "" : `${from} -> `}${path}${counts}${mode ? `  mode ${mode}` : ""}`;
 }
 
-export const folderLine = (path: string): string => `  ${"new folder".padEnd(11)} ${path}/`;
+export const folderLines = ({ newFolders, removedFolders = [] }: Pick<Outcome, "newFolders" | "removedFolders">) => [
+  ...newFolders.map((path) => `  ${"new folder".padEnd(11)} ${path}/`),
+  ...removedFolders.map((path) => `  ${"removed".padEnd(11)} ${path}/`),
+];
 
 export function findingLine({ verdict, permission, path, reason, rule }: Finding): string {
   return `${verdict}: ${permission} ${path}: ${reason} [${rule}]`;

@@ -27,6 +27,9 @@ const FAULTS: Readonly<Record<string, (patch: string, random: number) => string>
   "a removed line that is not there": inOnePlace(/\n-/g, "$&never written "),
   "a missing file, last": withSection("*** Update File: missing.txt\n@@\n-a\n+b\n"),
   "a file as a folder, last": withSection("*** Add File: plain\n+a\n*** Add File: plain/child\n+b\n"),
+  "debris, last": withSection("*** Add File: late.js\n+// ... existing code ...\n"),
+  "a folder without its slash, last": withSection("*** Add File: late/a\n+a\n*** Delete File: late\n"),
+  "a mode that a patch cannot set": withSection("*** Add File: late.sh\n*** Mode: 4755\n+a\n"),
   "a section after End Patch": (patch) => `${patch}*** Add File: late.txt\n+a\n`,
 };
 

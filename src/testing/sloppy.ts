@@ -71,6 +71,13 @@ const TEXT_SLIPS: Readonly<Record<string, (patch: string) => string>> = {
   "prose and a fence": (patch) => `Here is the change:\n\n\`\`\`diff\n${patch}\`\`\`\n- It should work now.\n`,
   "a heredoc": (patch) => `apply_patch <<-'END'\n${patch}END\n`,
   JSON: (patch) => JSON.stringify({ input: patch }),
+  "a shell call in JSON": (patch) => JSON.stringify({ command: ["apply_patch", patch] }),
+  "escaped once": (patch) => JSON.stringify(patch).slice(1, -1),
+  indented: (patch) => patch.replace(/(?<=^|\n)(?=[^\n])/g, "    "),
+  "no Begin Patch": (patch) => patch.slice(patch.indexOf("\n") + 1),
+  "markers in other words": (patch) =>
+    patch.replace(/(?<=\n)\*\*\* Add File/g, "***Create file").replace(/(?<=\n)\*\*\* Update File/g, "*** EDIT FILE"),
+  "an empty last @@": (patch) => patch.replace(/(\n@@(?:\n[-+ ][^\n]*)+)(?=\n\*\*\* )/g, "$1\n@@"),
   "a BOM and CRLF": (patch) => `\uFEFF${patch.replaceAll("\n", "\r\n")}`,
   "closing stars": (patch) => patch.replace(/(?<=^|\n)\*\*\* (Begin|End) Patch(?=\n)/g, "$& ***"),
   // Where they are all the context there is, nothing tells them from spacing after an append.
@@ -87,13 +94,13 @@ const TEXT_SLIPS: Readonly<Record<string, (patch: string) => string>> = {
 /** Valid patches with one of the slips that models make. An engine may refuse one, but any other result than `after` is wrong. */
 export function sloppyPatches(options: TreeOptions = {}): fc.Arbitrary<PatchCase & { readonly slip: string }> {
   const slips = fc.constantFrom(...Object.keys(CHUNK_SLIPS), ...Object.keys(TEXT_SLIPS));
-  return fc.tuple(scenarios(options), slips, fc.nat(1000)).map(([{ before, operations, after }, slip, random]) => {
+  return fc.tuple(scenarios(options), slips, fc.nat(1000)).map(([{ operations, ...trees }, slip, random]) => {
     const slipped = operations.map((operation) => {
       if (operation.kind !== "update") return operation;
       const lines = splitLines(operation.text.replace(/^\uFEFF/, "")).map((line) => line.text);
       return { ...operation, chunks: CHUNK_SLIPS[slip]?.(operation.chunks, lines, random) ?? operation.chunks };
     });
     const patch = printPatch({ operations: slipped });
-    return { before, patch: TEXT_SLIPS[slip]?.(patch) ?? patch, after, slip };
+    return { ...trees, patch: TEXT_SLIPS[slip]?.(patch) ?? patch, slip };
   });
 }

@@ -4,7 +4,7 @@ import fc from "fast-check";
 export type Tree = Readonly<Record<string, string | { readonly symlink: string }>>;
 
 export interface TreeOptions {
-  /** Only what every Codex-style engine should agree on: LF endings, a final newline, no BOM and no links. */
+  /** Only what every Codex-style engine should agree on: LF endings, a final newline, no BOM, links, folder sections or modes. */
   readonly plain?: boolean;
 }
 

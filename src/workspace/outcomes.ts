@@ -118,10 +118,11 @@ async function describeRequest(
   reader: Reader = "person",
 ): Promise<ApprovalRequest> {
   const { plan } = verdict;
-  const { newFolders, findings } = described(verdict, "ask");
+  const { newFolders, removedFolders, findings } = described(verdict, "ask");
   const { files, diff: fullDiff } = await previewFor(reader, askedFirst(verdict), context);
   const head = fullDiff.split("\n", REQUEST_DIFF_LINES + 1);
   const diff = `${head.slice(0, -1).join("\n")}\n`.slice(0, fullDiff.length);
   const clipped = diff !== fullDiff;
-  return { planId: planId(plan), cwd: plan.cwd, files, newFolders, findings, diff, clipped, fullDiff };
+  const folders = { newFolders, ...(removedFolders && { removedFolders }) };
+  return { planId: planId(plan), cwd: plan.cwd, files, ...folders, findings, diff, clipped, fullDiff };
 }

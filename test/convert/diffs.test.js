@@ -282,7 +282,7 @@ describe("a diff as a model writes it", () => {
     envelope(`${names("f")}@@ -3,9 +3,1 @@\n b:\n-  x\n+  y\n`),
     envelope(`${names("f")}@@ b: @@\n-  x\n+  y\n\n`),
     `Here:\n\`\`\`diff\n${names("f")}@@ ... @@\n b:\n-  x\n+  y\n\`\`\`\n- Done`,
-    `${names("f")}@@ -1 +1 @@\n b:\n-  x\n+  y\n${names("g")}@@ -1 +1 @@\n 1\n`,
+    `${names("f")}@@ -3 +3 @@\n b:\n-  x\n+  y\n${names("g")}@@ -1 +1 @@\n 1\n`,
     `${names("f")}@@ -4,2 +4,2 @@\n-  x\n+  y\n end`,
     JSON.stringify({ diff: `${names("f")}@@ -4 +4 @@\n-  x\n+  y` }),
   ])("%j is whole, whatever its counts", async (diff) => expect(await outcomeOf(diff)).toEqual(after));

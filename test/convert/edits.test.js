@@ -78,7 +78,7 @@ test("any series of edits gives what the same string operations give", () => {
           [replace("\n", content, { replaceAll: true }), after.replaceAll("\n", content)],
         ][choice];
         after = result;
-        return edit;
+        return { ...edit, asWritten: true };
       });
       const memory = new MemoryFileSystem({ "/f": before });
       expect((await applyPatch(edits, { fs: memory })).problems).toEqual([]);

@@ -7,18 +7,24 @@ import { invalidPatches, sloppyPatches, validPatches } from "../../src/testing/i
 import { CWD, filesIn, memoryWorkspace, property } from "../support/fuzz.js";
 import { envelope, workspace } from "../support/workspace.js";
 
+const executablesIn = (storage) =>
+  Object.entries(filesIn(storage, CWD))
+    .flatMap(([path, entry]) => (!entry.symlink && storage.stat(`${CWD}/${path}`).mode & 0o100 ? path : []))
+    .sort();
+
 // The expected trees keep every byte outside the changed lines: endings, BOM and a missing final newline.
 property(
   "a valid patch gives its tree, and undo gives the first one back",
   [validPatches(), fc.boolean()],
-  async ({ before, patch, after }, strict) => {
+  async ({ before, patch, after, executable }, strict) => {
     const options = { ...memoryWorkspace(before), strict };
     const session = createSession(options);
     const outcome = await session.apply(patch);
     expect(outcome.status, formatOutcome(outcome)).toBe("applied");
     expect(filesIn(options.fs, CWD)).toEqual(after);
+    expect(executablesIn(options.fs)).toEqual(executable);
     if (outcome.files.length > 0) expect((await session.undo()).status).toBe("applied");
-    expect(filesIn(options.fs, CWD)).toEqual(before);
+    expect([filesIn(options.fs, CWD), executablesIn(options.fs)]).toEqual([before, []]);
   },
 );
 
@@ -45,11 +51,14 @@ property("an invalid patch is refused and changes nothing", [invalidPatches()], 
 // Few paths, so that operations meet: "a" may be a file or a folder, "link" leads to "b" and "into" to "d".
 const START = { b: "1\n", "d/e": "2\n", link: { symlink: "b" }, into: { symlink: "d" } };
 const path = fc.constantFrom("a", "a/c", "b", "./b", "b/c", "d", "d/e", "d/../b", "d/f", "link", "into/e", "into/f");
+const folder = fc.constantFrom("a/", "b/", "d/");
 const operation = fc.oneof(
   fc.record({ kind: fc.constant("add"), path, content: fc.constantFrom("1\n", "3\n", "") }),
   fc.record({ kind: fc.constant("delete"), path }),
   fc.record({ kind: fc.constant("append"), path }),
   fc.record({ kind: fc.constant("move"), path, to: path }),
+  fc.record({ kind: fc.constant("delete"), path: folder }),
+  fc.record({ kind: fc.constant("move"), path: folder, to: folder }),
 );
 
 /** The obviously right reading: a map that each operation changes in turn. Undefined if one of them cannot be done. */
@@ -66,6 +75,14 @@ function model(operations) {
     return files.set(name, entry);
   };
   for (const [index, { kind, path, content, to }] of operations.entries()) {
+    if (path.endsWith("/")) {
+      if (!folders.delete(path[0]) || (to && files.has(to[0]))) return undefined;
+      const inside = [...files].filter(([name]) => name.startsWith(path));
+      for (const [name] of inside) files.delete(name);
+      if (to) folders.add(to[0]);
+      for (const [name, entry] of to ? inside : []) files.set(to + name.slice(2), entry);
+      continue;
+    }
     const name = real(path, kind === "add" || kind === "append");
     const entry = files.get(name);
     if (kind !== "add" && entry === undefined) return undefined;
