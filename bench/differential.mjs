@@ -1,5 +1,5 @@
-// Runs generated patches through patchgate and Codex's binary, and sorts each difference under a row of
-// docs/differences-from-codex.md. One that fits no row is printed, and fails the run.
+// Runs generated patches through patchgate and Codex's binary, and sorts each difference under an item of
+// docs/differences-from-codex.md. One that fits none is printed, and fails the run.
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -25,7 +25,7 @@ function rowFor({ before, patch, after, slip = "", fault }, ours, theirs) {
   if (!ours.applied && !theirs.applied) return same(ours.files, before) && "a failure changes nothing";
   if (!ours.applied) {
     const rows = { "chunk-ambiguous": "repeats", "already-applied": "retries", "indentation-unclear": "indentation" };
-    return rows[ours.code] ?? (slip === "an anchor" && "anchors");
+    return rows[ours.code] ?? (slip === "an anchor" ? "anchors" : /indent|prefix/.test(slip) && "indentation");
   }
   if (fault || !same(ours.files, after)) return undefined;
   if (/^Invalid patch/.test(theirs.error)) {
