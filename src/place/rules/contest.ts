@@ -2,7 +2,7 @@
 import { firstAtLeast, type Lines } from "../../text/lines.js";
 import { loosePass, nearRows, rowsFrom, sample, wantedOf } from "../search/candidates.js";
 import type { Pass } from "../search/search.js";
-import { isSubstantial } from "../search/spelling.js";
+import { isSubstantial, likeness, NEARLY_THE_SAME, wordsAt, wordsOf } from "../search/spelling.js";
 import { isMatched, type Match, type Row, type Target, wholeMatch } from "../target.js";
 import { DOUBT, MARGIN } from "./doubt.js";
 import { namedLines } from "./header.js";
@@ -32,7 +32,33 @@ export function contenders(situation: Situation, target: Target): Candidate[] {
     (result) => !matches.some((match) => stillStands(situation.file, target, match, result)),
   );
   const isSpent = (match: Match) => results.some((result) => (match.flaw ? overlap : coincide)(match, result));
-  return closest([...matches.filter((match) => !isSpent(match)), ...results]);
+  const candidates = [...matches.filter((match) => !isSpent(match)), ...results];
+  const [best, ...rivals] = closest(candidates);
+  if (!best) return [];
+  const objections = rivals.length > 0 ? [] : candidates.filter((it) => objects(situation.file, target, it, best));
+  return [best, ...rivals, ...objections.slice(0, 1)];
+}
+
+/** Whether a place accounts for just what the best one lacks. It is then a rival, however it fares otherwise. */
+function objects(file: Lines, { old, changes }: Target, other: Candidate, best: Candidate): boolean {
+  const { rows } = other;
+  if (!rows || other.isResult || overlap(other, best)) return false;
+  // That a deletion's context stands together proves little, if it stands around other lines too.
+  if (best.isResult) {
+    const isDeletion = changes.every(({ added }) => added.length === 0);
+    return isDeletion && rows.every((row, at) => old[at]?.kind === "removed" || isMatched(row));
+  }
+  // "def purge_trash(db):" is a slip for "def purge_trash(db, force):" before it is one for "def purge_drafts(db):".
+  const alikeAt = ({ text, line, fit }: Row) => (fit === "absent" ? 0 : likeness(wordsOf(text), wordsAt(file, line)));
+  return (
+    other.doubt < best.doubt + DOUBT.staleLine + DOUBT.unlikeLine &&
+    rows.some((row, at) => {
+      const own = best.rows?.[at];
+      return (
+        own && !isMatched(own) && isSubstantial(row.text) && alikeAt(row) > Math.max(NEARLY_THE_SAME, alikeAt(own))
+      );
+    })
+  );
 }
 
 export function closest(candidates: Candidate[]): Candidate[] {

@@ -1,7 +1,8 @@
 // A chunk of added lines alone has no context, so its header must give it a place.
 import type { Lines } from "../../text/lines.js";
-import { depthOf, nextFilled } from "../search/blocks.js";
+import { depthOf, HEADING, headingOf, nextFilled, previousFilled } from "../search/blocks.js";
 import { sample } from "../search/candidates.js";
+import { isSubstantial, startOf } from "../search/spelling.js";
 import { isBlank, type Target, wholeMatch } from "../target.js";
 import { closest, marksOf } from "./contest.js";
 import { namedLines } from "./header.js";
@@ -18,7 +19,8 @@ export function appends(file: Lines, targets: readonly Target[]): Set<Target> {
   // After a chunk with a place, the lines are meant for somewhere near it. Before one, they are meant for above it.
   const leading = firstPlaced < 0 ? targets.length : firstPlaced > 0 && isPlainList(file) ? firstPlaced : 0;
   const goesLast = (target: Target, index: number) =>
-    target.chunk.endOfFile || (index < leading && (file.count === 0 || !startsFile(file, target)));
+    target.chunk.endOfFile ||
+    (index < leading && (file.count === 0 || !(belongsOnTop(file, target) || rewrites(file, target))));
   return new Set(targets.filter((target, index) => target.old.length === 0 && goesLast(target, index)));
 }
 
@@ -42,21 +44,36 @@ export function insertionPlaces(situation: Situation, target: Target): Candidate
 /** In a list such as `.gitignore`, with one word to a line, the end is as good a place as any. */
 const isPlainList = (file: Lines): boolean => !/^(?!#).*[ \t]/m.test(file.bytes.toString("latin1"));
 
-/** A shebang, or a repeat of the file's first line, is meant for the top or as the whole file. */
-function startsFile(file: Lines, { chunk }: Target): boolean {
+const FILE_START = /^(?:#!|<\?(?:php|xml)|<!doctype)/i;
+const IMPORT = /^(?:import\b|from \S+ import\b|#include\b|using \S+;|use \S+;)/;
+
+/** A shebang, or an import in a file that has moved on from its imports, is meant for the top. */
+function belongsOnTop(file: Lines, { chunk }: Target): boolean {
   const first = chunk.lines.find((line) => !isBlank(line))?.text ?? "";
-  const top = nextFilled(file, -1);
-  return (
-    /^(?:#!|<\?(?:php|xml)|<!doctype)/i.test(first) ||
-    (top < file.count && chunk.lines.length > 1 && first === file.text(top))
-  );
+  const last = previousFilled(file, file.count);
+  return FILE_START.test(first) || (IMPORT.test(first) && last >= 0 && !IMPORT.test(startOf(file, last)));
 }
 
-/** Whether lines put straight after the anchor would come between a signature and what belongs to it. */
+/** Lines that repeat the file's first one, or most of the others, are meant as the whole file. */
+function rewrites(file: Lines, { chunk }: Target): boolean {
+  const added = chunk.lines.filter((line) => !isBlank(line)).map(({ text }) => text);
+  const top = nextFilled(file, -1);
+  if (added.length < 2 || top === file.count) return false;
+  if (added[0] === file.text(top)) return true;
+  if (file.count > 2 * chunk.lines.length) return false;
+  const [texts, repeated] = [Array.from({ length: file.count }, (_, line) => file.text(line)), new Set(added)];
+  const telling = texts.filter(isSubstantial);
+  return 3 * telling.filter((text) => repeated.has(text)).length >= Math.max(6, 2 * telling.length);
+}
+
+/** Whether lines put straight after the anchor would come between a signature or heading and what belongs to it. */
 function splitsBlock({ file, blocks }: Situation, anchor: number, { chunk }: Target): boolean {
+  const heading = headingOf(file, anchor);
+  if (heading && heading !== "#" && nextFilled(file, anchor) < blocks.end(anchor))
+    return chunk.lines.some(({ text }) => HEADING.exec(text)?.[0] === heading);
   if (!blocks.nests(anchor)) return false;
   const [signature, next] = [file.text(anchor), file.text(nextFilled(file, anchor)).trim()];
-  if (next === "{" || /^(?:"""|''')/.test(next)) return true;
+  if (next === "{" || /^(?:[ru]?(?:"""|''')|["']use \w+["'])/.test(next)) return true;
   if (/^\s*(?:\w+ )+\w+\(\s*$/.test(signature)) return !chunk.lines.some(({ text }) => /,\s*(?:$|#|\/\/)/.test(text));
   return chunk.lines.some((line) => !isBlank(line) && line.text.search(/\S/) <= depthOf(file, anchor));
 }

@@ -2,11 +2,9 @@
 import type { ChunkLine } from "../../patch/patch.js";
 import type { Lines } from "../../text/lines.js";
 import { closes, depthOf, nextFilled, previousFilled } from "../search/blocks.js";
-import { ALIKE, likeness, wordsAt, wordsOf } from "../search/spelling.js";
+import { ALIKE, likeness, NEARLY_THE_SAME, wordsAt, wordsOf } from "../search/spelling.js";
 import { type Change, type Edit, type Flaw, isBlank, isMatched, type Match, type Row, type Target } from "../target.js";
 
-/** With no matched line on its other side, a line must be this alike to pin an insertion. */
-const NEARLY_THE_SAME = 0.75;
 const BLANK: ChunkLine = { kind: "added", text: "" };
 
 export function alignedMatch(file: Lines, target: Target, rows: readonly Row[]): Match {
@@ -61,11 +59,9 @@ function pinRemoval(file: Lines, rows: readonly Row[], change: Change, removed: 
   const differing = removed.find((row) => !isMatched(row));
   if (differing) return { kind: "differs", at: rows.indexOf(differing) };
   const [line, end] = [(removed[0] as Row).line, (removed.at(-1) as Row).end];
-  // Unseen lines beside the removed ones may belong with them, unless a blank line or the end of a block lies between.
+  // Unseen lines beside the removed ones may belong with them, unless those start a paragraph or end a block.
   const startsApart = line === 0 || file.isBlank(line - 1);
-  const next = nextFilled(file, end - 1);
-  const endsApart =
-    next < file.count && (next > end || closes(file, end - 1)) && depthOf(file, next) <= depthOf(file, line);
+  const endsApart = closes(file, end - 1) && depthOf(file, end - 1) === depthOf(file, line);
   const [first, last] = [startsApart ? from + 1 : from, Math.min(endsApart ? to - 1 : to, rows.length - 1)];
   for (let at = Math.max(1, first); at <= last; at++) {
     const [above, below] = [rows[at - 1] as Row, rows[at] as Row];
@@ -74,7 +70,7 @@ function pinRemoval(file: Lines, rows: readonly Row[], change: Change, removed: 
   }
   // A line that the file lacks, just where additions go, may be one that lost its "+".
   const below = rows[to];
-  if (below && !isMatched(below) && !isBlank(below) && !passesFor(file, below, next, ALIKE))
+  if (below && !isMatched(below) && !isBlank(below) && !passesFor(file, below, nextFilled(file, end - 1), ALIKE))
     return { kind: "differs", at: to };
   return { change, line, removed: end - line, added };
 }

@@ -45,14 +45,18 @@ export function reindent(
   const [writtenFits, movedFits] = [asWritten, moved].map((reading) => reading?.every((edit) => fits(file, edit)));
   if (!writtenFits) return moved;
   if (!moved || (!movedFits && samples.length === 1)) return asWritten;
-  // After a blank line, lines that are only inserted may well be meant for an outer block:
+  // A new paragraph or block may well be meant for an outer level:
   //     assert total == 0          context, typed without its indentation
   //   +def test_next():            nested in the old test, or a new one beside it?
-  const startsAnew = edits.every(
-    (edit) => edit.removed === 0 && edit.added.some(isBlank) && isBlank(edit.added[0] ?? { text: "" }),
-  );
   const endsChunk = edits.every(({ change }) => target.old.slice(change.to).every(isBlank));
-  return startsAnew && endsChunk && samples.every(({ patch }) => patch === "") ? undefined : moved;
+  const isInsertion = edits.every((edit) => edit.removed === 0 && startsAnew(edit));
+  return isInsertion && endsChunk && samples.every(({ patch }) => patch === "") ? undefined : moved;
+}
+
+/** Whether the added lines start with a blank one, or open a block of their own. */
+function startsAnew(edit: Edit): boolean {
+  const depths = filledOf(edit).map(({ text }) => indentOf(text).length);
+  return edit.added[0] !== filledOf(edit)[0] || depths.some((depth) => depth > (depths[0] as number));
 }
 
 function shifted(edits: readonly Edit[], shift: Shift): Edit[] | undefined {
@@ -76,7 +80,7 @@ function fits(file: Lines, edit: Edit): boolean {
   const [above, here] = [previousFilled(file, edit.line), nextFilled(file, edit.line - 1)];
   const indent = indentOf(first.text);
   const indentAt = (line: number) => (line >= 0 && line < file.count ? indentOf(file.text(line)) : "");
-  if (indent === indentAt(here) && (here < file.count || isBlank(edit.added[0] ?? first))) return true;
+  if (indent === indentAt(here) && (here < file.count || startsAnew(edit))) return true;
   if (above < 0 || (here < file.count && depthOf(file, here) > depthOf(file, above))) return false;
   return OPENER.test(file.text(above)) ? indent.length >= indentAt(above).length : indent === indentAt(above);
 }

@@ -4,8 +4,8 @@ import type { Lines } from "../../text/lines.js";
 /** `done` and `endif` close a block. `done()`, `end = 3` and `endpoint` do not. */
 const CLOSER =
   /^\s*(?:[)\]}]|<\/|\/>|(?:end|fi|done|esac)\b(?!\s*[(=:[])|end(?:if|for|foreach|while|switch|case|def|function|macro|module)\b)/i;
-/** An INI or TOML section, or a Markdown heading. A single "#" is more often a comment. */
-const HEADING = /^(?:\[(?=.*\]\s*$)|#{2,}(?= ))/;
+/** An INI or TOML section, or a Markdown heading. */
+export const HEADING = /^(?:\[(?=.*\]\s*$)|#+(?= ))/;
 /** The delimiters of strings that span lines. What lies between them may stand at any depth. */
 const LONG_QUOTE = /"""|'''|`/g;
 /** A statement or a decorator is part of a definition, and no definition itself. */
@@ -19,6 +19,13 @@ const headOf = (file: Lines, line: number): string =>
   file.bytes.toString("latin1", file.start(line), Math.min(file.end(line), file.start(line) + MAX_READ));
 
 export const closes = (file: Lines, line: number): boolean => CLOSER.test(headOf(file, line));
+
+/** The "[" or the "#" signs of a heading. A single "#" starts a comment, unless blank lines set it apart. */
+export function headingOf(file: Lines, line: number): string | undefined {
+  const signs = HEADING.exec(headOf(file, line))?.[0];
+  const isApart = () => [line - 1, line + 1].every((it) => it < 0 || (it < file.count && file.isBlank(it)));
+  return signs !== "#" || isApart() ? signs : undefined;
+}
 
 export const depthOf = (file: Lines, line: number): number => file.textStart(line) - file.start(line);
 
@@ -53,7 +60,7 @@ export class Blocks {
   }
 
   isHeading(line: number): boolean {
-    return HEADING.test(headOf(this.file, line));
+    return headingOf(this.file, line) !== undefined;
   }
 
   /** The line after the block that this line opens. A line that opens nothing is a block by itself. */
@@ -70,7 +77,7 @@ export class Blocks {
 
   private findEnd(opener: number): number {
     const { file } = this;
-    const heading = HEADING.exec(headOf(file, opener))?.[0];
+    const heading = headingOf(file, opener);
     if (!heading && !this.nests(opener)) return opener + 1;
     const depth = depthOf(file, opener);
     let braced = false;
@@ -82,7 +89,7 @@ export class Blocks {
       if (depthOf(file, last) <= depth) braced ||= headOf(file, last).trimEnd().endsWith("{");
       if (depthOf(file, line) > depth) continue;
       const text = headOf(file, line);
-      if (heading && !heading.startsWith(HEADING.exec(text)?.[0] ?? " ")) continue;
+      if (heading && !heading.startsWith(headingOf(file, line) ?? " ")) continue;
       const quotes = file.bytes.toString("latin1", file.start(counted), file.start(line)).match(LONG_QUOTE);
       [counted, quoted] = [line, quoted !== ((quotes?.length ?? 0) % 2 === 1)];
       if (quoted) continue;

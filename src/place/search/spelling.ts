@@ -85,6 +85,8 @@ export function likeness(a: readonly string[], b: readonly string[]): number {
 
 /** From this likeness on, one line may be a slip for the other. */
 export const ALIKE = 0.45;
+/** From this one on it surely is, so the line can pin an insertion. */
+export const NEARLY_THE_SAME = 0.75;
 
 /** Whether a line says enough to tell a place: a lone bracket or `end` does not. */
 export const isSubstantial = (text: string): boolean =>
