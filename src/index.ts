@@ -33,10 +33,11 @@ export { type Note, PatchError, type Problem, type ProblemCode, type Result, unw
 export type { Diagnostics } from "./report/diagnostics.js";
 export type { ApprovalRequest, FileReport, Outcome, Status } from "./report/outcome.js";
 export { formatRequest } from "./report/request.js";
-export { fileLine, formatDiff, formatJson, formatOutcome, textOfLines } from "./report/text.js";
+export { formatPatchEntry, type ListedPatch, type ShownPatch } from "./report/shown.js";
+export { formatDiff, formatJson, formatOutcome, textOfLines } from "./report/text.js";
 export { createSession, type FileEvent, type Session, type SessionOptions } from "./session/session.js";
 export { VERSION } from "./version.generated.js";
-export { applyPatch, buildPatch, listHistory, recover, undo } from "./workspace/apply.js";
+export { applyPatch, buildPatch, listHistory, recover, redo, undo } from "./workspace/apply.js";
 export type { PatchInput } from "./workspace/job.js";
 export type {
   Answer,
@@ -53,5 +54,6 @@ export type {
 export { outcomeOfError } from "./workspace/outcomes.js";
 export type { Proposal } from "./workspace/proposal.js";
 export { commit, loadRuleset, planPatch, type Receipt } from "./workspace/stages.js";
+export { openSupervisor, type Supervisor } from "./workspace/supervisor.js";
 export { type DiffOptions, fromUnifiedDiff, toUnifiedDiff } from "./workspace/unified.js";
 export { openWorkspace, type Workspace } from "./workspace/workspace.js";

@@ -23,6 +23,7 @@ export type ProblemCode =
   | "inexpressible"
   | "stale-read"
   | "plan-changed"
+  | "not-waiting"
   | "new-syntax-error"
   | "needs-approval"
   | "rejected"
@@ -66,6 +67,7 @@ export type NoteCode =
   | "foreign-journal"
   | "unfinished"
   | "not-remembered"
+  | "other-workspace"
   | "no-history";
 
 /** Something that the patch's author would not expect, but that stopped nothing. */

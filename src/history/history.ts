@@ -1,5 +1,5 @@
-// One file for each applied patch, named TIME-ID-WORKSPACE-SIZE. It holds a line with the SHA-256 of the rest,
-// a line of JSON, and then the bytes that the JSON's splices refer to by length.
+// The record of applied patches and of undos. Each workspace has a folder of its own, so that work in one neither
+// pushes out another's records nor has to list them.
 import type { Storage } from "../fs/port.js";
 import type { Records } from "../fs/state-folder.js";
 import { MIB } from "../limits.js";
@@ -7,13 +7,15 @@ import { type Inverse, invert } from "../plan/inverse.js";
 import type { Plan } from "../plan/plan.js";
 import { causeOf, type Note, PatchError } from "../problem.js";
 import { describePlan, type FileReport } from "../report/outcome.js";
-import { sha256 } from "../text/hash.js";
+import { listOf } from "../text/words.js";
+import { discard, load, newestFirst, pack, type Stored, store, storedIn, timeOf, workspaceTag } from "./record.js";
 import { recordsFor } from "./records.js";
+import { historyFolder, register } from "./workspaces.js";
 
-const VERSION = 1;
-const MOST_ENTRIES = 200;
-const MOST_BYTES = 256 * MIB;
-const NAME = /^(\d{16})-([a-z0-9]+)-([a-f0-9]+)-(\d+)$/;
+const MAX_RECORDS = 200;
+/** Only records of more than `SMALL_BYTES` count towards this, so that no large delete pushes out a small one. */
+const MAX_LARGE_BYTES = 256 * MIB;
+const SMALL_BYTES = MIB;
 
 export interface HistoryEntry {
   readonly id: string;
@@ -22,145 +24,113 @@ export interface HistoryEntry {
   readonly files: readonly FileReport[];
 }
 
-interface Header extends HistoryEntry {
-  readonly version: number;
+export interface HistoryRecord extends HistoryEntry {
   readonly cwd: string;
   readonly inverse: Inverse;
 }
 
-interface Stored {
-  readonly name: string;
-  readonly order: number;
-  readonly id: string;
-  readonly workspace: string;
-  readonly size: number;
+export interface Recorded {
+  readonly notes?: readonly Note[];
+  readonly historyId?: string;
 }
 
-const workspaceTag = (cwd: string): string => sha256(cwd).slice(0, 12);
+/** "undo" takes back a patch, and "redo" an undo. */
+export type Direction = "undo" | "redo";
 
-export const historyOf = (storage: Storage): History => new History(recordsFor(storage, "history"));
-
-/** The user's record of applied patches, bounded and private. */
+/** One workspace's history, bounded and private. */
 export class History {
-  constructor(private readonly folder: Records) {}
+  private readonly tag: string;
+  private readonly folder: Records;
+
+  constructor(
+    private readonly storage: Storage,
+    readonly cwd: string,
+  ) {
+    this.tag = workspaceTag(cwd);
+    this.folder = historyFolder(storage, this.tag);
+  }
 
   /** Never throws: the patch is applied whether or not it can be recorded. */
-  record(plan: Plan, inverse = invert(plan)): { historyId?: string; notes?: Note[] } {
+  record(plan: Plan, inverse = invert(plan)): Recorded {
+    return this.write(plan, inverse, Math.random().toString(36).slice(2, 10), "undo");
+  }
+
+  /** Turns a record round once `plan` has taken it back: an undone patch can be redone, and the reverse. Never throws. */
+  reverse(direction: Direction, id: string, plan: Plan | undefined): Recorded {
+    const recorded = plan && this.write(plan, invert(plan), id, direction === "undo" ? "redo" : "undo");
     try {
-      if (!inverse) throw new Error("it drops a file too large to keep");
-      return { historyId: this.write(plan, inverse) };
-    } catch (error) {
-      return {
-        notes: [{ code: "no-history", message: `this patch cannot be undone: ${causeOf(error)}` }],
-      };
+      for (const stored of this.stored(direction)) if (stored.id === id) discard(stored);
+    } catch {
+      // A record that stays is harmless: taking it back again finds that done.
     }
+    return recorded ?? {};
   }
 
-  /** The workspace's patches, newest first. A damaged one is listed without files. */
-  list(cwd: string): HistoryEntry[] {
-    return this.storedFor(cwd).map((stored) => {
-      try {
-        const { id, time, files } = this.read(stored);
-        return { id, time, files };
-      } catch {
-        return { id: stored.id, time: new Date(stored.order / 1000).toISOString(), files: [] };
-      }
-    });
+  /** What can be taken back in this direction, newest first. */
+  stored(direction: Direction): Stored[] {
+    // Version 0.1.0 kept the records of all workspaces in one folder.
+    const shared = storedIn(recordsFor(this.storage, "history")).filter(({ workspace }) => workspace === this.tag);
+    return [...storedIn(this.folder), ...shared].filter((it) => it.undone === (direction === "redo")).sort(newestFirst);
   }
 
-  /** The entry with this id, or else the newest. */
-  find(cwd: string, id?: string): { id: string; inverse: Inverse } {
-    const stored = this.storedFor(cwd).find((candidate) => candidate.id === (id ?? candidate.id));
-    if (stored) return this.read(stored);
-    const message = id === undefined ? `no patch is on record for ${cwd}` : `no patch "${id}" is on record for ${cwd}`;
+  /** The record with this id, or else the newest. Throws `PatchError`. */
+  find(direction: Direction, id?: string): HistoryRecord {
+    const stored = this.stored(direction).find((candidate) => candidate.id === (id ?? candidate.id));
+    const record = stored && load<HistoryRecord>(stored);
+    if (record) return record;
+    const what = `${direction === "undo" ? "patch" : "undone patch"}${id === undefined ? "" : ` "${id}"`}`;
     throw new PatchError({
       code: "nothing-to-undo",
-      message,
-      help: "`patchgate history` lists a workspace's patches; -C names the workspace",
+      message: stored ? `the record of patch ${stored.id} is damaged` : `no ${what} is on record for ${this.cwd}`,
+      help: stored
+        ? "name an earlier patch to take that one back"
+        : "`patchgate history` lists a workspace's patches; -C names the workspace",
     });
   }
 
-  forget(id: string): void {
+  private write(plan: Plan, inverse: Inverse | undefined, id: string, next: Direction): Recorded {
     try {
-      for (const stored of this.stored()) if (stored.id === id) this.folder.remove(stored.name);
-    } catch {
-      // An entry that stays is harmless: its files no longer match, so it cannot be undone twice.
+      if (!inverse) throw new Error("it drops a file too large to keep");
+      const { cwd, folder, tag } = this;
+      const packed = pack({ id, time: new Date().toISOString(), cwd, files: describePlan(plan).files, inverse });
+      if (packed.size > MAX_LARGE_BYTES)
+        throw new Error(`what it removes is over the history's ${MAX_LARGE_BYTES / MIB} MiB`);
+      const all = storedIn(folder);
+      if (all.length === 0) register(this.storage, cwd);
+      store({ folder, id, workspace: tag, undone: next === "redo" }, packed, all[0]);
+      // The record that this one takes the place of is about to go.
+      const others = all.filter((it) => it.id !== id);
+      return { historyId: id, notes: makeRoom(others, packed.size) };
+    } catch (error) {
+      const message = `this ${next === "undo" ? "patch cannot be undone" : "undo cannot be redone"}: ${causeOf(error)}`;
+      return { notes: [{ code: "no-history", message }] };
     }
   }
+}
 
-  private storedFor(cwd: string): Stored[] {
-    const tag = workspaceTag(cwd);
-    return this.stored().filter((stored) => stored.workspace === tag);
+/** A damaged record is listed without files. */
+export function entryOf(stored: Stored): HistoryEntry {
+  const unread = { id: stored.id, time: new Date(timeOf(stored)).toISOString(), files: [] };
+  try {
+    const { id, time, files } = load<HistoryRecord>(stored) ?? unread;
+    return { id, time, files };
+  } catch {
+    return unread;
   }
+}
 
-  private stored(): Stored[] {
-    const all = this.folder.list().flatMap((name): Stored[] => {
-      const [, order, id = "", workspace = "", size] = NAME.exec(name) ?? [];
-      return order ? [{ name, order: Number(order), id, workspace, size: Number(size) }] : [];
-    });
-    return all.sort((a, b) => b.order - a.order);
-  }
-
-  private write(plan: Plan, inverse: Inverse): string {
-    const id = Math.random().toString(36).slice(2, 10);
-    const header: Header = {
-      version: VERSION,
-      id,
-      time: new Date().toISOString(),
-      cwd: plan.cwd,
-      files: describePlan(plan).files,
-      inverse,
-    };
-    const blobs: Buffer[] = [];
-    const json = JSON.stringify(header, (key, value) =>
-      key === "splices"
-        ? (value as { start: number; end: number; bytes: Buffer }[]).map(({ start, end, bytes }) => [
-            start,
-            end,
-            blobs.push(bytes) && bytes.length,
-          ])
-        : value,
-    );
-    const body = [Buffer.from(`${json}\n`), ...blobs];
-    const size = body.reduce((sum, part) => sum + part.length, 0);
-    if (size > MOST_BYTES) throw new Error(`what it removes is over the history's ${MOST_BYTES / MIB} MiB`);
-
-    const older = this.stored();
-    // Later than every other entry, even if the clock has been set back.
-    const order = Math.max(Date.now() * 1000, (older[0]?.order ?? 0) + 1);
-    const name = `${String(order).padStart(16, "0")}-${id}-${workspaceTag(plan.cwd)}-${size}`;
-    this.folder.write(name, [Buffer.from(`${sha256(body)}\n`), ...body]);
-    let total = size;
-    older.forEach((stored, index) => {
-      total += stored.size;
-      if (index + 1 >= MOST_ENTRIES || total > MOST_BYTES) this.folder.remove(stored.name);
-    });
-    return id;
-  }
-
-  private read({ name, id }: Stored): Header {
-    const file = this.folder.read(name);
-    const body = file.subarray(file.indexOf(10) + 1);
-    if (file.toString("latin1", 0, 64) !== sha256(body)) {
-      throw new PatchError({
-        code: "nothing-to-undo",
-        message: `the record of patch ${id} is damaged`,
-        help: "name an earlier patch to undo that one",
-      });
+/** Drops the oldest records beyond the bounds. Nobody expects a recent one to go, so that gets a note. */
+function makeRoom(older: readonly Stored[], added: number): Note[] {
+  older.slice(MAX_RECORDS - 1).forEach(discard);
+  let total = added > SMALL_BYTES ? added : 0;
+  const dropped: string[] = [];
+  for (const stored of older.slice(0, MAX_RECORDS - 1).filter(({ size }) => size > SMALL_BYTES)) {
+    if (total + stored.size <= MAX_LARGE_BYTES) total += stored.size;
+    else {
+      discard(stored);
+      dropped.push(stored.id);
     }
-    let at = body.indexOf(10) + 1;
-    const json = body.toString("utf8", 0, at);
-    if (JSON.parse(json).version !== VERSION) {
-      throw new PatchError({ code: "newer-format", message: `patch ${id} was recorded by a newer patchgate` });
-    }
-    const take = (length: number): Buffer => {
-      at += length;
-      return body.subarray(at - length, at);
-    };
-    return JSON.parse(json, (key, value) =>
-      key === "splices"
-        ? (value as [number, number, number][]).map(([start, end, length]) => ({ start, end, bytes: take(length) }))
-        : value,
-    );
   }
+  const message = `this workspace's history is full, so the large patch ${listOf(dropped)} can no longer be taken back`;
+  return dropped.length > 0 ? [{ code: "no-history", message }] : [];
 }

@@ -14,17 +14,18 @@ export function recordsInMemory(): Records {
   };
 }
 
-const inMemory = new WeakMap<Storage, Record<"history" | "pending", Records>>();
+const inMemory = new WeakMap<Storage, Map<string, Records>>();
 
 /**
  * Each storage has records of its own, or undoing "add /app/a.txt" of one in memory could delete the real /app/a.txt.
  * Those of the disk and of named storages are in the user's state folder. Others last as long as the object does.
  */
-export function recordsFor(storage: Storage, kind: "history" | "pending"): Records {
+export function recordsFor(storage: Storage, kind: string): Records {
   if (storage.onDisk) return new FolderWithSpare(join(stateFolder(), kind));
   if (storage.name)
     return new FolderWithSpare(join(stateFolder(), "storages", sha256(storage.name).slice(0, 20), kind));
-  const records = inMemory.get(storage) ?? { history: recordsInMemory(), pending: recordsInMemory() };
-  inMemory.set(storage, records);
-  return records[kind];
+  const kinds = inMemory.get(storage) ?? new Map<string, Records>();
+  const records = kinds.get(kind) ?? recordsInMemory();
+  inMemory.set(storage, kinds.set(kind, records));
+  return records;
 }

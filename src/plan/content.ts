@@ -33,6 +33,9 @@ export function fingerprint(content: Content | undefined): string {
   return known;
 }
 
+/** The size that a file's fingerprint states. */
+export const sizeIn = (fingerprint: string): number => Number(fingerprint.split(":")[1]);
+
 /** Whether `path` holds what `expected` is the fingerprint of. It reads no file of another size. */
 export async function holds(reader: FileReader, path: string, expected: string): Promise<boolean> {
   const entry = await reader.stat(path);

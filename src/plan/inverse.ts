@@ -1,26 +1,37 @@
+import { randomUUID } from "node:crypto";
 import { basename } from "node:path";
 import { foldedName, shownPath } from "../fs/paths.js";
 import type { Attributes } from "../fs/port.js";
-import { failureOf, PatchError, type Problem, succeed } from "../problem.js";
+import { MIB } from "../limits.js";
+import { failureOf, PatchError, succeed } from "../problem.js";
+import { type Excerpt, excerptsAround } from "../text/excerpts.js";
+import { sha256 } from "../text/hash.js";
 import { type Splice, Splices } from "../text/splice.js";
-import { fingerprint } from "./content.js";
+import { fingerprint, planId } from "./content.js";
+import { aroundLaterEdits, undoConflict } from "./later-edits.js";
 import { withExecutableBits } from "./modes.js";
 import { Overlay, type Slot, type Version } from "./overlay.js";
 import { type Change, FileContent, hasWork, movedFrom, type Plan, type PlannedOperation } from "./plan.js";
 import type { Draft, PlanContext } from "./planner.js";
 
-/** All that is needed to take a committed plan back. An edit is kept as its differences alone. */
+/** All that is needed to take a committed plan back. An edit is kept as its differences and the lines around them. */
 export interface Inverse {
   readonly paths: readonly InversePath[];
   readonly newFolders: readonly string[];
   /** Children first. `movedTo` is the name that a folder now has. */
   readonly removedFolders?: readonly { path: string; mode?: number | undefined; movedTo?: string | undefined }[];
+  /** Goes into the id of an undo, so that guesses at a guarded file cannot be tried against that. */
+  readonly salt?: string | undefined;
 }
 
 export interface InversePath {
   readonly path: string;
   /** The fingerprint of what the plan left here. */
   readonly left: string;
+  /** Parts of the file that it left, by which its changes are found among later edits. */
+  readonly excerpts?: readonly Excerpt[] | undefined;
+  /** Set if a model was not to see this file. */
+  readonly guarded?: true | undefined;
   /** How to get back what was here. Absent if nothing was. */
   readonly restore?: Restore | undefined;
 }
@@ -37,15 +48,23 @@ export type Restore =
     };
 
 const NONE = fingerprint(undefined);
+/** What a patch keeps around its changes, shared out among them. Keeping whole files would double the cost of a large one. */
+const CONTEXT_BYTES = 2 * MIB;
+const MAX_WHOLE_FILE = 64 * 1024;
+const [MIN_REACH, MAX_REACH] = [256, 8 * 1024];
+/** Of a new file, and of all of a patch's files with their changed lines. Without excerpts, any later edit is a conflict. */
+const [MAX_NEW_FILE, MAX_EXCERPT_BYTES] = [MIB, 16 * MIB];
 
 /** Undefined when the plan drops a file that was too large to read. */
 export function invert(plan: Plan): Inverse | undefined {
   const successors = new Map(plan.changes.map((change) => [change.origin, change]));
+  const excerptsOf = excerpter(plan);
   const paths: InversePath[] = [];
   for (const change of plan.changes) {
     const restore = restoreOf(change, successors.get(change.path));
     if (change.before && !restore) return undefined;
-    paths.push({ path: change.path, left: fingerprint(change.after), restore });
+    const guarded = change.quotable ? undefined : true;
+    paths.push({ path: change.path, left: fingerprint(change.after), excerpts: excerptsOf(change), guarded, restore });
   }
   const newNames = new Map([...(plan.movedFolders ?? [])].map(([to, from]) => [from, to]));
   const removedFolders = plan.removedFolders.map((path) => ({
@@ -53,7 +72,27 @@ export function invert(plan: Plan): Inverse | undefined {
     mode: plan.folderModes?.get(path),
     movedTo: newNames.get(path),
   }));
-  return { paths, newFolders: plan.newFolders, removedFolders };
+  const salt = paths.some(({ guarded }) => guarded) ? randomUUID() : undefined;
+  return { paths, salt, newFolders: plan.newFolders, removedFolders };
+}
+
+function excerpter({ changes }: Plan): (change: Change) => Excerpt[] | undefined {
+  const originals = new Map(changes.map(({ path, before }) => [path, before]));
+  const share = Math.floor(CONTEXT_BYTES / changes.reduce((sum, { splices }) => sum + splices.list.length, 1));
+  const reach = Math.max(MIN_REACH, Math.min(MAX_REACH, share >> 1));
+  let room = MAX_EXCERPT_BYTES;
+  return ({ after, origin, splices }) => {
+    if (after?.kind !== "file") return undefined;
+    const before = originals.get(origin ?? "");
+    let excerpts: Excerpt[] = [];
+    if (before?.kind === "file") {
+      const isSmall = before.size <= Math.min(MAX_WHOLE_FILE, share * splices.list.length);
+      excerpts = excerptsAround(before.bytes, splices, isSmall ? before.size : reach, room);
+    } else if (after.size <= Math.min(MAX_NEW_FILE, room))
+      excerpts = [{ start: 0, end: after.size, bytes: after.bytes }];
+    for (const { bytes } of excerpts) room -= bytes.length;
+    return excerpts.length > 0 ? excerpts : undefined;
+  };
 }
 
 function restoreOf({ before }: Change, successor: Change | undefined): Restore | undefined {
@@ -67,16 +106,11 @@ function restoreOf({ before }: Change, successor: Change | undefined): Restore |
   return { kind: "file", base: successor.path, splices, ...(successor.newMode ? { attributes } : {}) };
 }
 
-/** Plans the way back, unless a file has changed since. */
+/** Plans the way back, around later edits. */
 export async function draftInverse(inverse: Inverse, context: PlanContext): Promise<Draft> {
   const { cwd } = context;
   const overlay = new Overlay(context);
-  const conflict = (path: string): Problem => ({
-    code: "undo-conflict",
-    path: shownPath(cwd, path),
-    message: `${shownPath(cwd, path)} has changed since that patch, and undoing it would discard the change`,
-    help: "undo the later change first",
-  });
+  const conflict = (path: string) => undoConflict(shownPath(cwd, path), "has changed since that patch");
   try {
     await context.survey.preload(inverse.paths.map(({ path }) => path));
     const slots = new Map<string, Slot>();
@@ -89,16 +123,14 @@ export async function draftInverse(inverse: Inverse, context: PlanContext): Prom
       slots.set(path, respelled ? overlay.respell(slot, basename(path)) : slot);
     }
     const slotAt = (path: string) => slots.get(path) as Slot;
-    const edited = inverse.paths.filter(
-      ({ path, left }) => slotAt(path).path !== path || fingerprint(slotAt(path).original) !== left,
-    );
-    if (edited.length > 0) throw new PatchError(edited.map(({ path }) => conflict(path)));
+    for (const { path, guarded } of inverse.paths) if (guarded) slotAt(path).quotable = false;
+    const paths = aroundLaterEdits(inverse.paths, slotAt, context);
 
-    for (const slot of slots.values()) if (slot.original) overlay.set(slot, undefined);
+    for (const { path } of paths) if (slotAt(path).original) overlay.set(slotAt(path), undefined);
     for (const folder of inverse.newFolders.toReversed()) await overlay.removeIfEmpty(folder);
     for (const { path, mode, movedTo } of inverse.removedFolders?.toReversed() ?? [])
       await overlay.makeFolder(await overlay.slotAt(path), { mode, path: movedTo });
-    for (const { path, restore } of inverse.paths) {
+    for (const { path, restore } of paths) {
       if (!restore) continue;
       const slot = slotAt(path);
       if (slot.kind !== undefined) throw new PatchError(conflict(path));
@@ -110,10 +142,12 @@ export async function draftInverse(inverse: Inverse, context: PlanContext): Prom
     }
     const plan = overlay.toPlan({ operations: [], notes: [] });
     // A patch that only made folders, none of which can go: there is nothing to report as undone.
-    if (!hasWork(plan) && inverse.newFolders.length > 0) throw new PatchError(inverse.newFolders.map(conflict));
+    if (!hasWork(plan) && inverse.paths.length === 0 && inverse.newFolders.length > 0)
+      throw new PatchError(inverse.newFolders.map(conflict));
     return {
       result: succeed({
         ...plan,
+        ...(inverse.salt !== undefined && { id: sha256(inverse.salt + planId(plan)).slice(0, 20) }),
         restores: true,
         operations:
           plan.changes.length > 0

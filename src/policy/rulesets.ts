@@ -24,7 +24,7 @@ const READ_IN_EACH_FOLDER = [POLICY_FILE, ".git", ".git/HEAD", ".git/config"];
 export async function trustedPolicy(options: WorkspaceOptions): Promise<{ policy: Policy; file: string | undefined }> {
   const file = options.policyFile === undefined ? undefined : await realPath(disk, resolve(options.policyFile));
   const fromCode = options.policy ? await checked(options.policy, "the policy") : {};
-  return { policy: merge(file === undefined ? {} : await readPolicy(disk, file), fromCode), file };
+  return { policy: mergePolicies(file === undefined ? {} : await readPolicy(disk, file), fromCode), file };
 }
 
 /** The ruleset knows of whatever `survey` is shown later. */
@@ -115,7 +115,7 @@ async function readPolicy(fs: FileReader, path: string): Promise<Policy> {
   return checked(value, path);
 }
 
-function merge(file: Policy, code: Policy): Policy {
+export function mergePolicies(file: Policy, code: Policy): Policy {
   const stated = Object.fromEntries(Object.entries(code).filter(([, value]) => value !== undefined));
   return {
     ...file,

@@ -83,7 +83,7 @@ export const EMPTY_OUTCOME = {
 } as const;
 
 /** The changes that are reported. The place that a file moved from is part of the move. */
-export const reportedChanges = (plan: Plan): Change[] =>
+export const reportedChanges = (plan: Pick<Plan, "changes">): Change[] =>
   plan.changes.filter((change) => change.after || change.fate !== "moved");
 
 export function fileReport(cwd: string, change: Change): FileReport {

@@ -15,8 +15,14 @@ export interface Preview {
   readonly diff: string;
 }
 
-/** Line counts and a diff of the plan. The content of a change that `mayShow` denies is left out of both. */
-export function preview(plan: Plan, codec: Codec | undefined, mayShow: (change: Change) => boolean): Preview {
+export const WITHHELD = "content not shown: this path needs approval";
+
+/** Line counts and a diff of the plan. Where `whyHidden` gives a reason, that stands in place of both. */
+export function preview(
+  plan: Pick<Plan, "cwd" | "changes">,
+  codec: Codec | undefined,
+  whyHidden: (change: Change) => string | undefined,
+): Preview {
   const byPath = new Map(plan.changes.map((change) => [change.path, change]));
   let diff = "";
   const files = reportedChanges(plan).map((change): FileReport => {
@@ -30,8 +36,9 @@ export function preview(plan: Plan, codec: Codec | undefined, mayShow: (change: 
       after: change.after,
       splices: isEdit ? change.splices : undefined,
     };
-    if (!mayShow(change) || !mayShow(source)) {
-      diff += `${formatFile(pair, [])}(content not shown: this path needs approval)\n`;
+    const hidden = whyHidden(change) ?? whyHidden(source);
+    if (hidden) {
+      diff += `${formatFile(pair, [])}(${hidden})\n`;
       return report;
     }
     // What a move lands on is lost, and so is binary content that text replaces. The reader must see both.

@@ -10,6 +10,11 @@ const SHORT_REQUEST_LINES = 20;
 
 type Paint = (style: keyof typeof CODES, text: string) => string;
 
+export const painter =
+  (colour: boolean): Paint =>
+  (style, text) =>
+    colour ? `\x1b[${CODES[style]}m${text}\x1b[${style === "marked" ? 27 : 0}m` : text;
+
 export interface RequestView {
   readonly colour: boolean;
   /** How many lines of the diff to show. With a number, long lines and lists are clipped too. */
@@ -21,8 +26,7 @@ export interface RequestView {
  * diff comes last. A terminal shows the bottom, so after a long diff that line is repeated.
  */
 export function formatRequest(request: ApprovalRequest, view: RequestView): string {
-  const paint: Paint = (style, text) =>
-    view.colour ? `\x1b[${CODES[style]}m${text}\x1b[${style === "marked" ? 27 : 0}m` : text;
+  const paint = painter(view.colour);
   const whole = view.diffLines === "all";
   const all = diffLines(request.fullDiff);
   const shown = all.slice(0, whole ? undefined : view.diffLines).map(printable);
@@ -55,7 +59,7 @@ function headlineOf({ findings, files }: ApprovalRequest): string {
   return `patchgate asks about ${reasons && `${reasons} in `}${change}`;
 }
 
-function colourDiff(lines: readonly string[], paint: Paint): string[] {
+export function colourDiff(lines: readonly string[], paint: Paint): string[] {
   const coloured: string[] = [];
   let inHunk = false;
   for (let at = 0; at < lines.length; ) {

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { CheckerPool } from "../check/pool.js";
 import { shownPath } from "../fs/paths.js";
 import { realPath } from "../fs/real-path.js";
-import { historyOf } from "../history/history.js";
+import { History } from "../history/history.js";
 import { readContent } from "../plan/content.js";
 import { draftInverse, type Inverse, invert } from "../plan/inverse.js";
 import { NetChanges } from "../plan/net-changes.js";
@@ -16,6 +16,8 @@ import { locate, openContext } from "../workspace/context.js";
 import { draftOf, type Job, type PatchInput } from "../workspace/job.js";
 import type { ApplyOptions, PrepareOptions, WorkspaceOptions } from "../workspace/options.js";
 import { type Proposal, propose } from "../workspace/proposal.js";
+import { takeBack } from "../workspace/take-back.js";
+import { subjectOf } from "../workspace/waiting.js";
 import { Queue } from "./queue.js";
 import { Reads } from "./reads.js";
 
@@ -28,13 +30,18 @@ export type FileEvent =
   | { readonly type: "added" | "changed" | "deleted"; readonly path: string }
   | { readonly type: "moved"; readonly path: string; readonly from: string };
 
+interface Done {
+  readonly inverse: Inverse | undefined;
+  readonly historyId: string | undefined;
+}
+
 /** One agent's work in one workspace. Its calls run one at a time, in the order in which they were made. */
 export class Session {
   private readonly options: WorkspaceOptions;
   private readonly tracksReads: boolean;
   private readonly reads = new Reads();
   private readonly net = new NetChanges();
-  private done: { inverse: Inverse | undefined; historyId: string | undefined }[] = [];
+  private done: Done[] = [];
   private readonly listeners = new Set<(event: FileEvent) => unknown>();
   private readonly queue = new Queue();
   private asking = false;
@@ -106,10 +113,12 @@ export class Session {
   private patchJob(patch: PatchInput): Job {
     return {
       draft: draftOf(patch),
+      subject: () => subjectOf(patch),
       staleReads: this.tracksReads ? (plan, context) => this.reads.problems(plan, context) : undefined,
       committed: (plan) => {
         const inverse = invert(plan);
-        const recorded = this.options.history || !inverse ? historyOf(plan.storage).record(plan, inverse) : {};
+        const recorded =
+          this.options.history || !inverse ? new History(plan.storage, plan.cwd).record(plan, inverse) : {};
         this.done.push({ inverse, historyId: recorded.historyId });
         this.follow(plan);
         return recorded;
@@ -118,47 +127,40 @@ export class Session {
   }
 
   private undoJob(): Job {
-    let last: (typeof this.done)[number] | undefined;
+    let last: Done | undefined;
+    // Only for a patch that is in the history, so that it can be redone, and an ask about it can wait.
+    let recorded: Job | undefined;
+    const drop = () => {
+      this.done = this.done.filter((it) => it !== last);
+    };
+    const pass = (message: string) => {
+      drop();
+      return new PatchError({ code: "nothing-to-undo", message, help: "undo again to take back the one before it" });
+    };
     return {
       draft: async (context) => {
         last = this.done.at(-1);
-        const { inverse, historyId } = last ?? {};
-        if (inverse) {
-          const draft = await draftInverse(inverse, context);
-          // `patchgate undo` has taken it back already, so it must not block the patches before it.
-          if (
-            !draft.result.ok &&
-            historyId &&
-            !historyOf(context.storage)
-              .list(context.cwd)
-              .some(({ id }) => id === historyId)
-          ) {
-            this.done.pop();
-            const message =
-              "the last patch is no longer on record, and its files have changed; it may have been undone";
-            throw new PatchError({
-              code: "nothing-to-undo",
-              message,
-              help: "undo again to take back the one before it",
-            });
-          }
-          return draft;
-        }
-        if (!this.done.pop())
-          throw new PatchError({ code: "nothing-to-undo", message: "this session has no patch to undo" });
-        throw new PatchError({
-          code: "nothing-to-undo",
-          message: "the last patch dropped a file too large to keep",
-          help: "undo again to take back the one before it",
-        });
+        if (!last) throw new PatchError({ code: "nothing-to-undo", message: "this session has no patch to undo" });
+        const { inverse, historyId } = last;
+        if (!inverse) throw pass("the last patch dropped a file too large to keep");
+        if (historyId === undefined) return draftInverse(inverse, context);
+        const { storage: fs, cwd } = context;
+        if (new History(fs, cwd).stored("redo").some(({ id }) => id === historyId))
+          throw pass("the last patch has been undone from outside this session");
+        recorded = takeBack({ fs, cwd, options: this.options }, "undo", historyId, inverse);
+        return recorded.draft(context);
       },
+      subject: () => recorded?.subject(),
       // Undo compares the files with what the patch left, which is stronger than a read.
       staleReads: () => [],
       committed: (plan) => {
-        this.done = this.done.filter((it) => it !== last);
-        if (last?.historyId !== undefined) historyOf(plan.storage).forget(last.historyId);
+        drop();
         this.follow(plan);
-        return {};
+        return recorded?.committed(plan) ?? {};
+      },
+      needless() {
+        drop();
+        recorded?.needless?.();
       },
     };
   }

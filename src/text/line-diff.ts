@@ -67,8 +67,11 @@ function shortestDiff(before: readonly string[], after: readonly string[], offse
   return replacements;
 }
 
+/** Lines as text, or as ids. */
+type LineList<Line> = { entries(): Iterable<[number, Line]> };
+
 /** The longest series of lines that occur once on each side and in the same order, as pairs of indexes. */
-function landmarks(before: readonly string[], after: readonly string[]): (readonly [number, number])[] {
+export function landmarks<Line>(before: LineList<Line>, after: LineList<Line>): (readonly [number, number])[] {
   const [inBefore, inAfter] = [soleIndexes(before), soleIndexes(after)];
   type Link = { readonly pair: readonly [number, number]; readonly previous: Link | undefined };
   // For each length, the series of that length which ends earliest in `after`.
@@ -87,8 +90,8 @@ function landmarks(before: readonly string[], after: readonly string[]): (readon
 }
 
 /** Each line's index, or -1 if it is repeated. */
-function soleIndexes(lines: readonly string[]): Map<string, number> {
-  const indexes = new Map<string, number>();
+function soleIndexes<Line>(lines: LineList<Line>): Map<Line, number> {
+  const indexes = new Map<Line, number>();
   for (const [index, line] of lines.entries()) indexes.set(line, indexes.has(line) ? -1 : index);
   return indexes;
 }

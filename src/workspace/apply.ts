@@ -3,7 +3,7 @@
 import { Recovery } from "../commit/recover.js";
 import type { Edit } from "../convert/edit.js";
 import { SimpleStorage } from "../fs/simple.js";
-import { type HistoryEntry, historyOf } from "../history/history.js";
+import { entryOf, History, type HistoryEntry } from "../history/history.js";
 import type { Patch } from "../patch/patch.js";
 import { failureOf, type Result, succeed } from "../problem.js";
 import { EMPTY_OUTCOME, type Outcome } from "../report/outcome.js";
@@ -29,11 +29,16 @@ export async function buildPatch(edits: readonly Edit[], options: WorkspaceOptio
   }
 }
 
-/** Takes back the workspace's last recorded patch, or the one with this `id`, unless that would discard a later edit. */
-export async function undo(options: ApplyOptions & UndoOptions = {}): Promise<Outcome> {
+/** Takes back the workspace's last recorded patch, or the one with this `id`, around any later edits. */
+export const undo = (options: ApplyOptions & UndoOptions = {}): Promise<Outcome> => takeBack("prepareUndo", options);
+
+/** Takes back the workspace's last undo, or that of the patch with this `id`. */
+export const redo = (options: ApplyOptions & UndoOptions = {}): Promise<Outcome> => takeBack("prepareRedo", options);
+
+async function takeBack(prepare: "prepareUndo" | "prepareRedo", options: ApplyOptions & UndoOptions): Promise<Outcome> {
   try {
     const { id, ...rest } = statedOptions(options, { ...APPLY_OPTIONS, id: "string" });
-    const proposal = await (await openWorkspace(rest)).prepareUndo({ id });
+    const proposal = await (await openWorkspace(rest))[prepare]({ id });
     return await proposal.commit({ replan: true });
   } catch (error) {
     return outcomeOfError(error);
@@ -43,7 +48,7 @@ export async function undo(options: ApplyOptions & UndoOptions = {}): Promise<Ou
 /** The workspace's recorded patches, newest first. Throws `PatchError` if it is not a folder. */
 export async function listHistory(options: WorkspaceOptions = {}): Promise<HistoryEntry[]> {
   const { fs, cwd } = await locate(options);
-  return historyOf(fs).list(cwd);
+  return new History(fs, cwd).stored("undo").map(entryOf);
 }
 
 export interface RecoverOptions extends WorkspaceOptions, Pick<ApplyOptions, "signal"> {

@@ -1,5 +1,7 @@
 import type { CheckerPool } from "../check/pool.js";
 import type { Edit } from "../convert/edit.js";
+import type { Recorded } from "../history/history.js";
+import type { Subject } from "../history/waiting.js";
 import { type Limits, pastLimit } from "../limits.js";
 import { inDirectory, readEnvelope, textOfInput } from "../patch/parse.js";
 import type { Patch } from "../patch/patch.js";
@@ -7,17 +9,12 @@ import { unwrap } from "../patch/unwrap.js";
 import { withBlindDraft } from "../plan/blind.js";
 import type { Plan } from "../plan/plan.js";
 import { type Draft, draftPatch } from "../plan/planner.js";
-import { type Note, PatchError, type Problem } from "../problem.js";
+import { PatchError, type Problem } from "../problem.js";
 import type { Outcome } from "../report/outcome.js";
 import type { Context } from "./context.js";
 
 /** An envelope, a unified diff or edits in JSON, as text or bytes; a parsed patch; or edits. */
 export type PatchInput = string | Uint8Array | Patch | readonly Edit[];
-
-export interface Recorded {
-  readonly notes?: readonly Note[];
-  readonly historyId?: string;
-}
 
 /** One change to make, such as a patch or an undo. The optional parts are a session's. */
 export interface Job {
@@ -25,6 +22,10 @@ export interface Job {
   draft(context: Context): Promise<Draft>;
   /** Runs after the commit and before its locks are released, so that records keep the order of commits. Never throws. */
   committed(plan: Plan): Recorded;
+  /** Runs instead if the files are as the job would leave them. Never throws. */
+  readonly needless?: (() => void) | undefined;
+  /** What to keep of an ask, so that another process can plan it again. Undefined if only this one could. */
+  subject(): Subject | undefined;
   /** Reasons to refuse a plan that rests on what the agent read. Present only where reads are recorded. */
   readonly staleReads?: ((plan: Plan, context: Context) => Problem[]) | undefined;
   /** Where checkers stay alive between patches. Without it they end with the commit. */

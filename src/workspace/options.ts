@@ -20,7 +20,7 @@ export interface WorkspaceOptions {
   readonly approver?: Approver | undefined;
   /** Keeps the approvals that are given with `remember`. */
   readonly grants?: GrantStore | undefined;
-  /** Records applied patches in the user's state folder, for `undo`. */
+  /** Keeps applied patches for `undo`, and unanswered asks for a later approval, in the user's state folder. */
   readonly history?: boolean | undefined;
   /** Reports syntax errors after a commit. With "quiet", only in files that the patch broke. */
   readonly check?: CheckMode | undefined;

@@ -11,11 +11,12 @@ import { planNotes } from "../report/plan-notes.js";
 import type { Preview } from "../report/preview.js";
 import { findingLines } from "../report/text.js";
 import type { Context } from "./context.js";
-import type { Judgement } from "./judge.js";
+import type { Judgement, Run } from "./judge.js";
+import { keepWaiting } from "./waiting.js";
 
 const REQUEST_DIFF_LINES = 200;
 
-type Reader = "model" | "person";
+export type Reader = "model" | "person";
 
 function shownFindings({ plan, findings }: Verdict, only?: Decision): Finding[] {
   return findings
@@ -30,10 +31,10 @@ const described = (verdict: Verdict, only?: Decision) => ({
 });
 
 async function previewFor(reader: Reader, plan: Plan, { codec }: Context): Promise<Preview> {
-  const { preview } = await import("../report/preview.js");
+  const { preview, WITHHELD } = await import("../report/preview.js");
   // A new file holds only what the model itself wrote, unless an undo brings it back.
   const mayShow = ({ before, quotable }: Change) => reader === "person" || quotable || (!before && !plan.restores);
-  return preview(plan, codec, mayShow);
+  return preview(plan, codec, (change) => (mayShow(change) ? undefined : WITHHELD));
 }
 
 export const refused = (problems: readonly Problem[]): Outcome => ({ status: "refused", ...EMPTY_OUTCOME, problems });
@@ -80,20 +81,25 @@ export function declined(verdict: Verdict, reason: string | undefined): Outcome 
   return { status: "rejected", ...described(verdict, "ask"), problems: [{ code: "declined", message }] };
 }
 
-/** An ask that nobody is there to answer. */
-export async function unanswered(verdict: Verdict, context: Context): Promise<Outcome> {
+/** An ask that nobody is there to answer. With `history` it is kept for a person to answer later. */
+export async function unanswered(verdict: Verdict, run: Run): Promise<Outcome> {
+  const { context } = run;
   const id = planId(verdict.plan);
   const report = described(verdict, "ask");
   const rewrite = report.findings.some(({ rule }) => rule === "overwrite")
     ? 'to replace a file on purpose, put "*** Delete File: PATH" before the Add or Move; otherwise '
     : "";
+  const preview = await previewFor("model", verdict.plan, context);
+  const waits = keepWaiting(run, id, { ...report, ...preview }) && context.fs.onDisk;
+  const how = waits
+    ? `who can read it with \`patchgate show ${id}\` and allow it with`
+    : "who can allow exactly this plan by piping the same patch to";
   const problem: Problem = {
     code: "needs-approval",
     message: "this patch needs approval",
     evidence: findingLines(report.findings),
-    help: `${rewrite}ask the user, who can allow exactly this plan by piping the same patch to: patchgate --approve ${id}`,
+    help: `${rewrite}ask the user, ${how}: patchgate --approve ${id}`,
   };
-  const preview = await previewFor("model", verdict.plan, context);
   return { status: "ask", ...report, ...preview, problems: [problem], planId: id };
 }
 

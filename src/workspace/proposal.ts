@@ -2,6 +2,7 @@
 import type { Checks } from "../check/checks.js";
 import { throwIfCancelled } from "../commit/lock.js";
 import { StaleError } from "../commit/recheck.js";
+import { WaitingPlans } from "../history/waiting.js";
 import { planId } from "../plan/content.js";
 import { hasWork, type Plan } from "../plan/plan.js";
 import { approve } from "../policy/approval.js";
@@ -125,6 +126,9 @@ class Prepared implements Proposal {
         .toEnd(this.judgement)
         .catch(outcomeOfError)
         .finally(() => writer.unlock());
+      const isAnswered = outcome.status === "applied" || outcome.problems[0]?.code === "declined";
+      if (options.history && isAnswered)
+        new WaitingPlans(this.run.context.storage).forget(() => (this.decision === "ask" ? this.planId : undefined));
       return this.finish(outcome, writer.notes);
     };
     return (this.run.job.schedule?.(work) ?? work()).catch(outcomeOfError);
@@ -179,7 +183,7 @@ class Commit {
     const { verdict } = judgement;
     if (verdict.decision === "reject") return rejected(verdict);
     if (verdict.decision === "ask" && !this.consent && !consentsInAdvance(options)) {
-      if (!options.approver) return unanswered(verdict, run.context);
+      if (!options.approver) return unanswered(verdict, run);
       const request = await requestFor(verdict, actualOf(judgement), run.context);
       throwIfCancelled(options);
       this.consent = await ask(options.approver, request, options.signal);
@@ -198,7 +202,10 @@ class Commit {
     const outcome = applied(verdict, context);
     const plan = approve(verdict.plan, verdict, true);
     if (!plan) return rejected(verdict);
-    if (!hasWork(plan)) return outcome;
+    if (!hasWork(plan)) {
+      job.needless?.();
+      return outcome;
+    }
     // Checkers can be slow, so none runs while other writers wait.
     if (!this.writer.holdsLocks) await checks?.beforeCommit();
     const written = await this.writer.write(plan);

@@ -1,5 +1,5 @@
 // The pipeline's stages one at a time, for callers who want to stand between them.
-import { historyOf } from "../history/history.js";
+import { History } from "../history/history.js";
 import type { Patch } from "../patch/patch.js";
 import { hasWork, type Plan } from "../plan/plan.js";
 import { type Approved, isApproved } from "../policy/approval.js";
@@ -41,7 +41,7 @@ export async function commit(plan: Approved, options: ApplyOptions = {}): Promis
     const writer = writerFor({ storage: fs }, options);
     try {
       const written = await writer.write(plan);
-      const { notes = [] } = history ? historyOf(fs).record(plan) : {};
+      const { notes = [] } = history ? new History(fs, plan.cwd).record(plan) : {};
       return succeed({ files, notes: [...writer.notes, ...written, ...notes] });
     } finally {
       await writer.unlock();

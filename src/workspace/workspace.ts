@@ -1,12 +1,13 @@
-import { historyOf } from "../history/history.js";
+import { type Direction, History } from "../history/history.js";
 import type { Limits } from "../limits.js";
-import { draftInverse } from "../plan/inverse.js";
 import type { Outcome } from "../report/outcome.js";
 import { PREPARE_OPTIONS, statedOptions } from "./check-options.js";
 import { limitsOf, locate, type Site } from "./context.js";
 import { draftOf, type Job, type PatchInput } from "./job.js";
 import type { ApplyOptions, PrepareOptions, UndoOptions } from "./options.js";
 import { type Proposal, propose } from "./proposal.js";
+import { takeBack } from "./take-back.js";
+import { subjectOf } from "./waiting.js";
 
 /** A folder on one storage, under one trusted policy. Its patchgate.json files are read anew for each patch. */
 export class Workspace {
@@ -24,7 +25,8 @@ export class Workspace {
   prepare(input: PatchInput, options: PrepareOptions = {}): Promise<Proposal> {
     return this.propose(options, () => ({
       draft: draftOf(input),
-      committed: (plan) => (this.site.options.history ? historyOf(plan.storage).record(plan) : {}),
+      subject: () => subjectOf(input),
+      committed: (plan) => (this.site.options.history ? new History(plan.storage, plan.cwd).record(plan) : {}),
     }));
   }
 
@@ -34,18 +36,20 @@ export class Workspace {
   }
 
   /** Plans taking back the last recorded patch, or the one with this `id`. */
-  prepareUndo({ id, ...options }: PrepareOptions & UndoOptions = {}): Promise<Proposal> {
+  prepareUndo(options: PrepareOptions & UndoOptions = {}): Promise<Proposal> {
+    return this.prepareTakeBack("undo", options);
+  }
+
+  /** Plans taking back the last undo, or that of the patch with this `id`. */
+  prepareRedo(options: PrepareOptions & UndoOptions = {}): Promise<Proposal> {
+    return this.prepareTakeBack("redo", options);
+  }
+
+  private prepareTakeBack(direction: Direction, { id, ...options }: PrepareOptions & UndoOptions): Promise<Proposal> {
     return this.propose(options, () => {
       statedOptions({ id }, { id: "string" });
-      const history = historyOf(this.site.fs);
-      const entry = history.find(this.cwd, id);
-      return {
-        draft: (context) => draftInverse(entry.inverse, context),
-        committed() {
-          history.forget(entry.id);
-          return {};
-        },
-      };
+      const record = new History(this.site.fs, this.cwd).find(direction, id);
+      return takeBack(this.site, direction, record.id, record.inverse);
     });
   }
 

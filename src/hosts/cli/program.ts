@@ -2,24 +2,22 @@ import { resolve } from "node:path";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import {
   APPROVAL_MODES,
-  fileLine,
   formatJson,
   formatOutcome,
   LEVELS,
-  listHistory,
   outcomeOfError,
   PatchError,
   recover,
   textOfLines,
-  undo,
   VERSION,
 } from "../../index.js";
 import type { Action } from "./action.js";
 import { addAgentCommands } from "./agent-commands.js";
 import { addConvertCommands } from "./convert-commands.js";
 import { addInstallCommands } from "./install-commands.js";
-import { applyCommand, deferSignals, exitCodeOf, type Flags, optionsOf, runCommand } from "./run.js";
+import { applyCommand, exitCodeOf, type Flags, runCommand } from "./run.js";
 import { isTerminal, readInput, write } from "./stdio.js";
+import { addSuperviseCommands } from "./supervise-commands.js";
 
 const EPILOGUE = `
 Example:
@@ -55,7 +53,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .option("--dry-run", "show the verdict and the diff, and write nothing")
     .option("--json", "print the outcome as JSON")
     .option("-y, --yes", "answer yes to any ask (never to a reject)")
-    .option("--approve <plan-id>", "apply exactly the plan that an earlier run showed")
+    .option("--approve <plan-id>", "apply exactly this plan: one that waits, or the one that the patch gives")
     .addOption(new Option("--approval <mode>", "when to ask (default: on-request)").choices(APPROVAL_MODES))
     .addOption(new Option("--level <level>", "how much may change unasked (default: balanced)").choices(LEVELS))
     .option("--read-only", "reject every change")
@@ -65,7 +63,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .option("--check", "after applying, report syntax errors in the patch's files")
     .option("--checker <json>", "a command or language server that reports errors too; may be repeated", addJson)
     .option("--syntax-gate", "refuse a patch that would add a syntax error")
-    .option("--no-history", "keep no record for undo")
+    .option("--no-history", "keep no record for undo, and no waiting plan")
     .version(VERSION)
     .addHelpText("after", EPILOGUE)
     .showHelpAfterError("see `patchgate --help`")
@@ -77,20 +75,14 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .exitOverride()
     .action(
       action(async (flags, file) => {
+        if (file === undefined && flags.approve !== undefined)
+          return (await import("./supervise.js")).approveCommand(flags, flags.approve);
         if (file === undefined && (await isTerminal(0))) program.help({ error: true });
         return applyCommand(flags, (limit) => readInput(file, limit));
       }),
     );
 
-  program
-    .command("undo")
-    .description("take back the workspace's last patch")
-    .argument("[id]", "another patch, from `history`")
-    .action(action(undoCommand));
-  program
-    .command("history")
-    .description("list the patches that can be undone, newest first")
-    .action(action(historyCommand));
+  addSuperviseCommands(program, action);
   program
     .command("recover")
     .description("roll back interrupted patches in the workspace")
@@ -121,22 +113,6 @@ function addJson(text: string, values: unknown[] = []): unknown[] {
   } catch {
     throw new InvalidArgumentError('Expected JSON such as {"type": "command", "command": ["tsc", "--noEmit"]}.');
   }
-}
-
-function undoCommand(flags: Flags, id: string | undefined): Promise<number> {
-  return runCommand(flags, (options) => undo({ ...options, id, signal: deferSignals() }));
-}
-
-async function historyCommand(flags: Flags): Promise<number> {
-  const entries = await listHistory(optionsOf(flags));
-  const lines = entries.flatMap(({ id, time, files }) => [`${id}  ${time}`, ...files.map(fileLine)]);
-  write(
-    1,
-    flags.json
-      ? formatJson(entries)
-      : textOfLines(lines.length > 0 ? lines : ["No patch is on record for this workspace."]),
-  );
-  return 0;
 }
 
 function recoverCommand(flags: Flags & { readonly trustCopies?: boolean }): Promise<number> {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { createInterface } from "node:readline";
 import tty from "node:tty";
 import { type Answer, type ApprovalRequest, formatRequest } from "../../index.js";
-import { write } from "./stdio.js";
+import { wantsColour, write } from "./stdio.js";
 
 // Stdin holds the patch, so the answer comes from the terminal itself.
 const TERMINAL = process.platform === "win32" ? String.raw`\\.\CONIN$` : "/dev/tty";
@@ -34,7 +34,7 @@ function discardTypeAhead(): void {
 
 /** Ctrl-C, and the end of input, answer no. */
 export async function askOnTerminal(request: ApprovalRequest, diffLines = FIRST_DIFF_LINES): Promise<Answer> {
-  const colour = !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  const colour = wantsColour();
   discardTypeAhead();
   const input = new tty.ReadStream(fs.openSync(TERMINAL, "r"));
   const answers = createInterface({ input, terminal: false });

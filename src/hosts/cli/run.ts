@@ -95,21 +95,17 @@ export async function runCommand(
   return exitCodeOf(outcome);
 }
 
-export function applyCommand(
-  flags: Flags,
-  readPatch: (limit: number) => string | Uint8Array,
-  { mayPrompt = true } = {},
-): Promise<number> {
-  return runCommand(
-    flags,
-    async (options) => {
-      const workspace = await openWorkspace(options);
-      // The policy sets the limit on the input, and a signal must still be able to end a read that blocks.
-      const patch = readPatch(workspace.limits.patchBytes);
-      return workspace.apply(patch, { signal: deferSignals() });
-    },
-    { mayPrompt },
-  );
+type ReadPatch = (limit: number) => string | Uint8Array | Promise<Uint8Array>;
+
+export function applyCommand(flags: Flags, readPatch: ReadPatch, { mayPrompt = true } = {}): Promise<number> {
+  return runCommand(flags, (options) => applyPatchIn(options, readPatch), { mayPrompt });
+}
+
+export async function applyPatchIn(options: ApplyOptions, readPatch: ReadPatch): Promise<Outcome> {
+  const workspace = await openWorkspace(options);
+  // The policy sets the limit on the input, and a signal must still be able to end a read that blocks.
+  const patch = await readPatch(workspace.limits.patchBytes);
+  return workspace.apply(patch, { signal: deferSignals() });
 }
 
 function progressDisplay(): { show(progress: Progress): void; clear(): void } {

@@ -15,6 +15,8 @@ export async function isTerminal(fd: number): Promise<boolean> {
   }
 }
 
+export const wantsColour = (): boolean => !process.env.NO_COLOR && process.env.TERM !== "dumb";
+
 /** Writes all of `text`. A reader that has gone away changes nothing about what was done, so it is not an error. */
 export function write(fd: number, text: string): void {
   const bytes = Buffer.from(text);

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { applyPatch, listHistory, MemoryFileSystem, undo } from "../../src/index.js";
 import { PowerLossFileSystem } from "../support/power-loss.js";
@@ -109,7 +109,9 @@ describe("undo", () => {
 });
 
 describe("history", () => {
-  const sizes = () => fs.readdirSync(folder).map((name) => fs.statSync(join(folder, name)).size);
+  const records = () =>
+    fs.readdirSync(folder).flatMap((tag) => fs.readdirSync(join(folder, tag)).map((name) => join(folder, tag, name)));
+  const sizes = () => records().map((path) => fs.statSync(path).size);
 
   test("keeps the newest 200 patches", async () => {
     const options = { cwd: workspace(), history: true };
@@ -119,23 +121,45 @@ describe("history", () => {
     expect(sizes()).toHaveLength(200);
   });
 
-  test("keeps at most 256 MiB, and drops the oldest first", async () => {
-    fs.mkdirSync(folder, { recursive: true });
-    const size = 128 * 1024 * 1024;
-    const names = [1, 2].map((n) => `${String(n).padStart(16, "0")}-old${n}-abc-${size}`);
-    for (const name of names) {
-      fs.writeFileSync(join(folder, name), "");
-      fs.truncateSync(join(folder, name), size);
-    }
-    await patched();
-    expect(fs.readdirSync(folder).sort()).toEqual([names[1], expect.any(String)]);
+  /** Stands for the record of a large delete. */
+  function plantLarge(cwd, order, mebibytes) {
+    const [directory, size] = [join(folder, tagOf(cwd)), mebibytes * 2 ** 20];
+    const path = join(directory, `${String(order).padStart(16, "0")}-large${order}-${tagOf(cwd)}-${size}`);
+    fs.writeFileSync(path, "");
+    fs.truncateSync(path, size);
+  }
+  const tagOf = (cwd) => createHash("sha256").update(cwd).digest("hex").slice(0, 12);
+  const deleteLarge = (cwd) => {
+    fs.writeFileSync(join(cwd, "big"), Buffer.alloc(2 ** 21));
+    return applyPatch(envelope(remove("big")), { cwd, history: true });
+  };
+
+  test("keeps 256 MiB of large records for each workspace, says which one it drops, and spares the small", async () => {
+    const [cwd, other] = [await patched(), await patched()];
+    for (const order of [1, 2]) for (const it of [cwd, other]) plantLarge(it, Date.now() * 1000 + order, 128);
+    const before = (await listHistory({ cwd })).map(({ id }) => id);
+    const { historyId, notes } = await deleteLarge(cwd);
+    expect(notes).toMatchObject([{ code: "no-history", message: expect.stringContaining(before[1]) }]);
+    expect((await listHistory({ cwd })).map(({ id }) => id)).toEqual([historyId, before[0], before[2]]);
+    expect(await listHistory({ cwd: other })).toHaveLength(3);
   });
 
-  test("keeps only the differences of an edit, where nobody else can read them", async () => {
+  test("of a workspace that is gone is dropped after 30 days, and that of any other never", async () => {
+    const [gone, kept] = [await patched(), await patched()];
+    fs.rmSync(gone, { recursive: true });
+    await patched();
+    expect(fs.readdirSync(folder)).toContain(tagOf(gone));
+    vi.setSystemTime(Date.now() + 31 * 24 * 3600 * 1000);
+    await patched().finally(() => vi.useRealTimers());
+    expect(fs.readdirSync(folder)).not.toContain(tagOf(gone));
+    expect((await undo({ cwd: kept })).status).toBe("applied");
+  });
+
+  test("keeps only the lines around an edit, where nobody else can read them", async () => {
     await patched({ a: `top\n${"filler\n".repeat(50_000)}` }, envelope(update("a", "top", "TOP")));
-    expect(sizes()[0]).toBeLessThan(1000);
-    const paths = [folder, join(folder, fs.readdirSync(folder)[0])];
-    expect(paths.map((path) => fs.statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
+    expect(sizes()[0]).toBeLessThan(10_000);
+    const paths = [folder, dirname(records()[0]), records()[0]];
+    expect(paths.map((path) => fs.statSync(path).mode & 0o777)).toEqual([0o700, 0o700, 0o600]);
   });
 
   test("is off in the library unless asked for, and can be turned off in the command", async () => {
@@ -167,7 +191,7 @@ describe("history", () => {
     ["is of a newer format", "newer-format", ofVersion2],
   ])("refuses a record that %s, and still lists it", async (_, code, change) => {
     const cwd = await patched();
-    const [left, path] = [treeOf(cwd), join(folder, fs.readdirSync(folder)[0])];
+    const [left, path] = [treeOf(cwd), records()[0]];
     fs.writeFileSync(path, change(fs.readFileSync(path, "latin1")), "latin1");
     expect(codes((await undo({ cwd })).problems)).toEqual([code]);
     expect(await listHistory({ cwd })).toMatchObject([{ files: [] }]);

@@ -1,0 +1,225 @@
+import { execFile, spawnSync } from "node:child_process";
+import fs from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { applyPatch, createSession, openSupervisor, parsePatch } from "../../src/index.js";
+import { add, CLI, cli, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
+
+const REPOSITORY = { ".git/HEAD": "", "sub/keep": "", f: "one\n" };
+const EDIT = envelope(update("f", "one", "two"));
+const SECRET = { ".env": "KEY=canary\nA=1\n" };
+const EDIT_SECRET = envelope(update(".env", "A=1", "A=2"));
+
+let pendingFolder;
+beforeEach(() => {
+  vi.stubEnv("XDG_STATE_HOME", workspace());
+  pendingFolder = join(process.env.XDG_STATE_HOME, "patchgate/pending");
+});
+afterEach(() => {
+  vi.unstubAllEnvs();
+  vi.useRealTimers();
+});
+
+const json = (cwd, args, input) => JSON.parse(cli(cwd, [...args, "--json"], input).stdout);
+const read = (cwd, name) => fs.readFileSync(join(cwd, name), "utf8");
+const record = (cwd, patch) => applyPatch(patch, { cwd, history: true, yes: true });
+const ask = async (cwd, patch, options) => (await applyPatch(patch, { cwd, history: true, ...options })).planId;
+
+describe("from another folder", () => {
+  test("history, show, undo and redo find the workspace above", async () => {
+    const cwd = workspace(REPOSITORY);
+    const { historyId: id } = await record(cwd, EDIT);
+    const sub = join(cwd, "sub");
+    expect(json(sub, ["history"])).toMatchObject([{ id, cwd, files: [{ kind: "modified", path: "f" }] }]);
+    expect(cli(sub, ["show"]).stdout).toContain("\n-one\n+two\n");
+    expect(cli(sub, ["undo"]).stdout).toContain(`in the workspace ${cwd}`);
+    expect(read(cwd, "f")).toBe("one\n");
+    expect(cli(sub, ["show", id]).stdout).toMatch(/undone.*\n-one\n\+two\n/s);
+    expect(json(sub, ["redo"])).toMatchObject({ status: "applied", historyId: id });
+    expect(read(cwd, "f")).toBe("two\n");
+    expect(cli(sub, ["redo"])).toMatchObject({ status: 1, stderr: expect.stringContaining("no undone patch") });
+  });
+
+  test("a repository's history includes the folders below, but not those beside or in another repository", async () => {
+    const cwd = workspace({ ...REPOSITORY, "other/keep": "", "vendor/.git/HEAD": "" });
+    const ids = {};
+    for (const name of [".", "sub", "other", "vendor"])
+      ids[name] = (await record(join(cwd, name), envelope(add("n", "n")))).historyId;
+    const listed = (from, ...args) =>
+      json(join(cwd, from), ["history", ...args])
+        .map(({ id }) => id)
+        .sort();
+    expect(listed(".")).toEqual([ids["."], ids.sub, ids.other].sort());
+    expect(listed("sub")).toEqual([ids["."], ids.sub].sort());
+    expect(listed("vendor")).toEqual([ids.vendor]);
+    expect(listed(".", "-C", "sub")).toEqual([ids.sub]);
+  });
+
+  test.skipIf(process.platform === "win32")(
+    "a patch in the home folder is not undone from a project in it",
+    async () => {
+      const home = workspace({ f: "one\n", "project/keep": "" });
+      await record(home, EDIT);
+      vi.stubEnv("HOME", home);
+      expect(cli(join(home, "project"), ["undo"]).stderr).toContain("nothing-to-undo");
+    },
+  );
+});
+
+describe("show", () => {
+  test("prints what the dry run did, whatever has become of the files", async () => {
+    const cwd = workspace({ a: "1\n2\n", b: "b\n", c: "c\n", link: { symlink: "a" } });
+    const patch = envelope(
+      `${move("a", "d/a")}@@\n-1\n+one\n`,
+      remove("b"),
+      move("c", "e"),
+      add("n", "n"),
+      remove("link"),
+    );
+    const { diff } = await applyPatch(patch, { cwd, dryRun: true });
+    await record(cwd, patch);
+    expect(json(cwd, ["show"]).diff).toBe(diff);
+    for (const name of ["d/a", "e", "n"]) fs.rmSync(join(cwd, name));
+    expect(json(cwd, ["show"]).diff).toBe(diff);
+  });
+
+  test("escapes what could repaint a terminal", async () => {
+    const cwd = workspace();
+    await record(cwd, envelope(add("a", "\x1b[2J")));
+    expect(cli(cwd, ["show"]).stdout).toContain("+\\u{1b}[2J");
+  });
+
+  test.each([
+    ["an edit", SECRET, EDIT_SECRET, {}],
+    ["a delete", SECRET, envelope(remove(".env")), {}],
+    ["a move to a plain name", SECRET, envelope(`${move(".env", "plain")}@@\n-A=1\n+A=2\n`), {}],
+    ["a secret of the agent's policy", { f: "canary\none\n" }, EDIT, { policy: { secrets: ["f"] } }],
+  ])("and pending keep a guarded file from a pipe: %s", async (_, tree, patch, options) => {
+    const cwd = workspace(tree);
+    const id = await ask(cwd, patch, options);
+    const printed = (...commands) => commands.map((args) => cli(cwd, args).stdout).join("");
+    const waiting = printed(["pending"], ["pending", "--json"], ["show", id], ["show", id, "--json", "--yes"]);
+    expect(waiting).toContain("only in a terminal");
+    const supervisor = await openSupervisor({ cwd });
+    expect((await supervisor.show(id, "person")).diff).toContain("canary");
+    const { historyId } = await supervisor.approve(id);
+    expect((await supervisor.show(undefined, "person")).diff).toContain("canary");
+    const recorded = printed(["show"], ["show", "--json"], ["undo", "--dry-run"]);
+    await (await openSupervisor({ cwd, yes: true })).undo();
+    expect(waiting + recorded + printed(["show", historyId])).not.toContain("canary");
+  });
+
+  test("and pending answer alike whether or not a patch fits a guarded file", async () => {
+    const cwd = workspace({ ".env": "PIN=7391\n" });
+    const answers = [];
+    for (const guess of ["7391", "1111"]) {
+      const id = await ask(cwd, envelope(update(".env", `PIN=${guess}`, "x")));
+      const supervisor = await openSupervisor({ cwd });
+      const patches = [(await supervisor.pending()).plans[0], await supervisor.show(id)];
+      answers.push(patches.map(({ id, time, expires, ...rest }) => rest));
+    }
+    expect(answers[0]).toEqual(answers[1]);
+  });
+
+  test.skipIf(process.platform !== "linux" || spawnSync("script", ["-V"]).error)(
+    "prints a guarded file to a terminal",
+    async () => {
+      const cwd = workspace(SECRET);
+      const show = `"${process.execPath}" "${CLI}" show ${await ask(cwd, EDIT_SECRET)}`;
+      const inTerminal = (command) => spawnSync("script", ["-qec", command, "/dev/null"], { cwd }).stdout.toString();
+      expect(inTerminal(show)).toContain("KEY=canary");
+      expect(inTerminal(`${show} | cat`)).not.toContain("canary");
+    },
+  );
+});
+
+describe("a waiting plan", () => {
+  test("is listed, shown and applied by its id, once, from any folder", () => {
+    const cwd = workspace();
+    const [, id] = /patchgate --approve (\w+)/.exec(cli(cwd, [], envelope(add(".env", "A=1"))).stderr);
+    expect(cli(cwd, ["pending"]).stdout).toMatch(new RegExp(`^${id} .*\\.env.*secret`, "s"));
+    const elsewhere = workspace();
+    expect(cli(elsewhere, ["pending"]).stdout).toBe(`No plan is waiting here.\nnote: other plans wait in ${cwd}\n`);
+    expect(cli(elsewhere, ["show", id]).stdout).toContain("\n+A=1\n");
+    expect(cli(elsewhere, ["--approve", id]).status).toBe(0);
+    expect([treeOf(cwd), treeOf(elsewhere), json(cwd, ["pending"])]).toEqual([{ ".env": "A=1\n" }, {}, []]);
+    expect(cli(cwd, ["undo", "--yes"]).status).toBe(0);
+    expect(cli(cwd, ["--approve", id])).toMatchObject({ status: 1, stderr: expect.stringContaining("not-waiting") });
+  });
+
+  test("is approved when stdin stays open and silent", async () => {
+    const cwd = workspace(SECRET);
+    await promisify(execFile)(process.execPath, [CLI, "--approve", await ask(cwd, EDIT_SECRET)], { cwd });
+    expect(read(cwd, ".env")).toContain("A=2");
+  });
+
+  test.each([
+    ["a guarded file", SECRET, EDIT_SECRET, ".env"],
+    ["a plain file beside it", { ...SECRET, f: "one\n" }, envelope(update("f", "one", "two"), remove(".env")), "f"],
+    ["a file that it would make", {}, envelope(add(".env", "A=1")), ".env"],
+  ])("is refused once %s has changed", async (_, tree, patch, name) => {
+    const cwd = workspace(tree);
+    const id = await ask(cwd, patch);
+    fs.appendFileSync(join(cwd, name), "mine\n");
+    const edited = treeOf(cwd);
+    expect(json(cwd, ["pending"])).toMatchObject([{ id, state: "stale" }]);
+    for (const command of ["show", "--approve"])
+      expect(json(cwd, [command, id]).problems).toMatchObject([{ code: "plan-changed" }]);
+    expect(treeOf(cwd)).toEqual(edited);
+  });
+
+  test.each([
+    ["edits", [{ kind: "str_replace", path: ".env", oldText: "A=1", newText: "A=2" }]],
+    ["a parsed patch", parsePatch(EDIT_SECRET).value],
+    ["a diff", "--- a/.env\n+++ b/.env\n@@ -2 +2 @@\n-A=1\n+A=2\n"],
+  ])("can be %s that a session sent from a subfolder, and so can the session's undo", async (_, input) => {
+    const cwd = workspace({ "app/.env": SECRET[".env"] });
+    const session = createSession({ cwd, history: true, tracksReads: false });
+    const supervisor = await openSupervisor({ cwd });
+    const { planId } = await session.apply(input, { base: "app" });
+    expect((await supervisor.approve(planId)).problems).toEqual([]);
+    await session.apply(envelope(update("app/.env", "A=2", "A=3")), { yes: true });
+    expect((await supervisor.approve((await session.undo()).planId)).problems).toEqual([]);
+    expect(read(cwd, "app/.env")).toBe("KEY=canary\nA=2\n");
+    expect((await supervisor.redo()).status).toBe("ask");
+  });
+
+  test("answers to the policy as it is now, and runs no checker that the agent named", async () => {
+    const cwd = workspace(SECRET);
+    const checkers = [{ type: "command", command: [process.execPath, "-e", "fs.writeFileSync('ran', '')"] }];
+    const id = await ask(cwd, EDIT_SECRET, { policy: { checkers } });
+    expect(cli(cwd, ["--approve", id, "--read-only"]).status).toBe(4);
+    expect(cli(cwd, ["--approve", id, "--dry-run"]).status).toBe(0);
+    expect(treeOf(cwd)).toEqual(SECRET);
+    expect(cli(cwd, ["--approve", id]).status).toBe(0);
+    expect(Object.keys(treeOf(cwd))).toEqual([".env"]);
+  });
+
+  test("is gone once a person has declined it", async () => {
+    const cwd = workspace(SECRET);
+    await ask(cwd, EDIT_SECRET);
+    await ask(cwd, EDIT_SECRET, { approver: () => false });
+    expect(fs.readdirSync(pendingFolder)).toEqual([]);
+  });
+
+  test("is private, is one of at most 50, and is deleted after a day", async () => {
+    const cwd = workspace();
+    const ids = [];
+    for (let n = 0; n < 52; n++) ids.unshift(await ask(cwd, envelope(add(".env", `A=${Math.min(n, 50)}`))));
+    const supervisor = await openSupervisor({ cwd });
+    expect((await supervisor.pending()).plans.map(({ id }) => id)).toEqual(ids.slice(1, 51));
+    const paths = [pendingFolder, join(pendingFolder, fs.readdirSync(pendingFolder)[0])];
+    expect(paths.map((path) => fs.statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
+    vi.setSystemTime(Date.now() + 25 * 3600 * 1000);
+    await record(workspace(), envelope(add("a", "a")));
+    expect(fs.readdirSync(pendingFolder)).toEqual([]);
+  });
+
+  test("is not kept without history or in a dry run", () => {
+    const cwd = workspace(SECRET);
+    expect(cli(cwd, ["--no-history"], EDIT_SECRET).stderr).toContain("piping the same patch");
+    cli(cwd, ["--dry-run"], EDIT_SECRET);
+    expect(fs.existsSync(pendingFolder)).toBe(false);
+  });
+});
