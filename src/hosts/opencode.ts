@@ -1,8 +1,16 @@
 // A plug-in for OpenCode. Its types are restated as far as they are used, so that ours resolve without it.
 import { randomUUID } from "node:crypto";
-import type { Answer, FileReport, PatchInput, Proposal } from "../index.js";
+import type { Answer, Outcome, PatchInput, Proposal } from "../index.js";
 import { questionText } from "./agents/asks.js";
-import { FIELDS, REPLACE_DESCRIPTION, replaceEdit, WRITE_DESCRIPTION, writeEdits } from "./agents/edit-tool.js";
+import {
+  FIELDS,
+  REPLACE_DESCRIPTION,
+  type ReplaceFlags,
+  replaceEdit,
+  WRITE_DESCRIPTION,
+  type WriteFlags,
+  writeEdits,
+} from "./agents/edit-tool.js";
 import { PluginEditor } from "./agents/plugin.js";
 import { APPROVAL_COMMAND, ONLY_THE_PERSON_APPROVES, runsCommand } from "./agents/shell-guard.js";
 import { argumentSchema, INSTRUCTIONS } from "./agents/tool-text.js";
@@ -43,8 +51,8 @@ export function patchgatePlugin({ directory, worktree }: { readonly directory: s
     const request = proposal.decision === "ask" ? await proposal.request() : undefined;
     if (!request) {
       if (proposal.decision !== "allow") return undefined;
-      const { files, diff = "" } = await proposal.preview();
-      const patterns = pathsOf(files);
+      const { diff = "", ...changes } = await proposal.preview();
+      const patterns = pathsOf(changes);
       await context.ask({
         permission: "edit",
         patterns,
@@ -65,7 +73,7 @@ export function patchgatePlugin({ directory, worktree }: { readonly directory: s
     try {
       await context.ask({
         permission: "edit",
-        patterns: [...pathsOf(request.files), NEEDS_APPROVAL],
+        patterns: [...pathsOf(request), NEEDS_APPROVAL],
         always: [],
         metadata,
       });
@@ -85,7 +93,7 @@ export function patchgatePlugin({ directory, worktree }: { readonly directory: s
       editor.apply(inputOf(given), { base: directory, signal: context.abort }, (it) => consult(it, context)),
   });
 
-  const { path: filePath, oldText: oldString, newText: newString, replaceAll, content, overwrite } = FIELDS;
+  const { path: filePath, oldText: oldString, newText: newString, replaceAll, content, overwrite, asWritten } = FIELDS;
   return {
     config: async (config: Config) => addApprovalRule(config),
     async event({ event }: { readonly event: HostEvent }) {
@@ -105,15 +113,15 @@ export function patchgatePlugin({ directory, worktree }: { readonly directory: s
         { patchText: argumentSchema().properties.patch },
         (args) => args.patchText,
       ),
-      edit: tool<{ filePath: string; oldString: string; newString: string; replaceAll?: boolean }>(
+      edit: tool<{ filePath: string; oldString: string; newString: string } & ReplaceFlags>(
         REPLACE_DESCRIPTION,
-        { filePath, oldString, newString, replaceAll },
-        (args) => [replaceEdit(args.filePath, args.oldString, args.newString, args.replaceAll)],
+        { filePath, oldString, newString, replaceAll, asWritten },
+        (args) => [replaceEdit(args.filePath, args.oldString, args.newString, args)],
       ),
-      write: tool<{ filePath: string; content: string; overwrite?: boolean }>(
+      write: tool<{ filePath: string; content: string } & WriteFlags>(
         WRITE_DESCRIPTION,
-        { filePath, content, overwrite },
-        (args) => writeEdits(directory, args.filePath, args.content, args.overwrite),
+        { filePath, content, overwrite, asWritten },
+        (args) => writeEdits(directory, args.filePath, args.content, args),
       ),
     },
   };
@@ -137,5 +145,12 @@ function asOneFile(diff: string): string {
   return `--- a\n+++ b\n${hunks}`;
 }
 
-const pathsOf = (files: readonly FileReport[]): string[] =>
-  files.flatMap(({ path, from }) => (from ? [from, path] : path));
+/** A change to folders alone names those: OpenCode grants a request that has no path, even to its plan agent. */
+const pathsOf = ({
+  files,
+  newFolders,
+  removedFolders = [],
+}: Pick<Outcome, "files" | "newFolders" | "removedFolders">) => [
+  ...files.flatMap(({ path, from }) => (from ? [from, path] : path)),
+  ...(files.length === 0 ? [...newFolders, ...removedFolders] : []),
+];

@@ -2,7 +2,15 @@
 import { homedir } from "node:os";
 import type { PatchInput, Proposal } from "../index.js";
 import { DIALOG_DIFF_LINES, questionText } from "./agents/asks.js";
-import { FIELDS, REPLACE_DESCRIPTION, replaceEdit, WRITE_DESCRIPTION, writeEdits } from "./agents/edit-tool.js";
+import {
+  FIELDS,
+  REPLACE_DESCRIPTION,
+  type ReplaceFlags,
+  replaceEdit,
+  WRITE_DESCRIPTION,
+  type WriteFlags,
+  writeEdits,
+} from "./agents/edit-tool.js";
 import { PluginEditor } from "./agents/plugin.js";
 import { APPROVAL_COMMAND, ONLY_THE_PERSON_APPROVES, runsCommand } from "./agents/shell-guard.js";
 import { argumentSchema, INSTRUCTIONS, TOOL_NAME } from "./agents/tool-text.js";
@@ -59,7 +67,7 @@ export function patchgateExtension(pi: Pi): void {
     });
   }
 
-  const { path, oldText, newText, replaceAll, content, overwrite } = FIELDS;
+  const { path, oldText, newText, replaceAll, content, overwrite, asWritten } = FIELDS;
   register<{ patch: string }>({
     name: TOOL_NAME,
     description: INSTRUCTIONS,
@@ -67,23 +75,22 @@ export function patchgateExtension(pi: Pi): void {
     parameters: argumentSchema(),
     inputOf: ({ patch }) => patch,
   });
-  register<{ path: string; edits: { oldText: string; newText: string; replaceAll?: boolean }[] }>({
+  register<{ path: string; edits: ({ oldText: string; newText: string } & ReplaceFlags)[] }>({
     name: "edit",
     description: `${REPLACE_DESCRIPTION} The edits apply in order, and all of them or none.`,
     promptSnippet: "Replace exact text in one file",
     parameters: objectOf({
       path,
-      edits: { type: "array", minItems: 1, items: objectOf({ oldText, newText }, { replaceAll }) },
+      edits: { type: "array", minItems: 1, items: objectOf({ oldText, newText }, { replaceAll, asWritten }) },
     }),
-    inputOf: ({ path, edits }) =>
-      edits.map((it) => replaceEdit(expandHome(path), it.oldText, it.newText, it.replaceAll)),
+    inputOf: ({ path, edits }) => edits.map((it) => replaceEdit(expandHome(path), it.oldText, it.newText, it)),
   });
-  register<{ path: string; content: string; overwrite?: boolean }>({
+  register<{ path: string; content: string } & WriteFlags>({
     name: "write",
     description: WRITE_DESCRIPTION,
     promptSnippet: "Create or rewrite a file",
-    parameters: objectOf({ path, content }, { overwrite }),
-    inputOf: ({ path, content, overwrite }, cwd) => writeEdits(cwd, expandHome(path), content, overwrite),
+    parameters: objectOf({ path, content }, { overwrite, asWritten }),
+    inputOf: (args, cwd) => writeEdits(cwd, expandHome(args.path), args.content, args),
   });
 }
 

@@ -170,6 +170,17 @@ test("edit's refusals name its own arguments", async () => {
     expect(await refusalOf(args)).toContain('"content" with "overwrite"');
 });
 
+test.each([
+  { old_string: "one();\ntwo();\nthree();\n", new_string: "// ... existing code ...\n" },
+  { content: "// ... existing code ...\n", overwrite: true },
+])("edit refuses a placeholder until it is sent as written: %j", async (args) => {
+  const cwd = workspace({ "a.js": "one();\ntwo();\nthree();\n" });
+  const { edit } = await connect(cwd);
+  expect(codeOf(await edit({ file_path: "a.js", ...args }))).toBe("debris");
+  await edit({ file_path: "a.js", ...args, asWritten: true });
+  expect(treeOf(cwd)).toEqual({ "a.js": "// ... existing code ...\n" });
+});
+
 test("replacing nothing makes a new file, and never replaces one", async () => {
   const cwd = workspace(FILES);
   const { edit } = await connect(cwd);

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { patchgatePlugin } from "../../src/hosts/opencode.js";
 import { patchgateExtension } from "../../src/hosts/pi.js";
 import { EDIT, FILES, patchOf, SECRET_EDIT, testAgentScenarios } from "../support/agent-scenarios.js";
-import { cli, treeOf, workspace } from "../support/workspace.js";
+import { cli, envelope, remove, treeOf, workspace } from "../support/workspace.js";
 
 async function inOrder(edits, apply) {
   const replies = [];
@@ -37,6 +37,17 @@ describe("OpenCode", () => {
     const ask = () => Promise.reject(new Error("denied by a rule"));
     await expect(opencode(cwd).apply(EDIT, { ask })).rejects.toThrow("denied by a rule");
     expect(treeOf(cwd)).toEqual(FILES);
+  });
+
+  test("the edit permission is asked about a change to folders alone", async () => {
+    const asked = [];
+    const patchText = envelope(remove("empty/"));
+    await opencode(workspace({ empty: { dir: true } })).call(
+      "apply_patch",
+      { patchText },
+      { ask: (it) => asked.push(it) },
+    );
+    expect(asked).toMatchObject([{ permission: "edit", patterns: ["empty"] }]);
   });
 
   test("edit and write share the command's history", async () => {

@@ -16,20 +16,32 @@ export const FIELDS = {
   replaceAll: field("boolean", "Replace every occurrence."),
   content: field("string", "The whole content of the file."),
   overwrite: field("boolean", "True if you have read the existing file, and mean to replace all of it."),
+  asWritten: field("boolean", "False, unless a refusal wrongly took your text for a slip."),
 };
 
+export interface ReplaceFlags {
+  readonly replaceAll?: boolean | undefined;
+  readonly asWritten?: boolean | undefined;
+}
+
+export interface WriteFlags {
+  readonly overwrite?: boolean | undefined;
+  readonly asWritten?: boolean | undefined;
+}
+
 /** In the hosts' own tools, replacing "" makes a new file. */
-export const replaceEdit = (path: string, oldText: string, newText: string, replaceAll?: boolean): Edit =>
-  oldText === ""
-    ? { kind: "create", path, content: newText }
-    : { kind: "str_replace", path, oldText, newText, replaceAll };
+export function replaceEdit(path: string, oldText: string, newText: string, flags: ReplaceFlags): Edit {
+  const { replaceAll, asWritten } = flags;
+  if (oldText === "") return { kind: "create", path, content: newText, asWritten };
+  return { kind: "str_replace", path, oldText, newText, replaceAll, asWritten };
+}
 
 /**
  * Writing over a file asks, since the model may not know that it is there. With `overwrite` it has said that it does, as
  * with Delete then Add in a patch. A link is still written through, and asks: deleting it would leave its target stale.
  */
-export function writeEdits(base: string, path: string, content: string, overwrite: boolean | undefined): Edit[] {
-  const write = { kind: "overwrite", path, content } as const;
+export function writeEdits(base: string, path: string, content: string, { overwrite, asWritten }: WriteFlags): Edit[] {
+  const write = { kind: "overwrite", path, content, asWritten } as const;
   return overwrite && isPlainFile(resolve(base, path)) ? [{ kind: "remove", path }, write] : [write];
 }
 

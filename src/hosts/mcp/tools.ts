@@ -18,6 +18,7 @@ export interface EditArguments extends CommonArguments {
   readonly replace_all?: boolean;
   readonly content?: string;
   readonly overwrite?: boolean;
+  readonly asWritten?: boolean;
 }
 
 const argumentsOf = (properties: object, required: string[]) => ({
@@ -49,6 +50,7 @@ export const TOOLS = {
         replace_all: FIELDS.replaceAll,
         content: FIELDS.content,
         overwrite: FIELDS.overwrite,
+        asWritten: FIELDS.asWritten,
       },
       ["file_path"],
     ),
@@ -65,9 +67,9 @@ export const TOOLS = {
 export function editsOf(args: EditArguments, base: string): Edit[] {
   const { file_path: path, old_string: oldText, new_string: newText, replace_all: replaceAll, content } = args;
   // Models under a strict schema fill the arguments that they do not need with "".
-  if (content !== undefined && !oldText && !newText) return writeEdits(base, path, content, args.overwrite);
+  if (content !== undefined && !oldText && !newText) return writeEdits(base, path, content, args);
   if (!content && oldText !== undefined && newText !== undefined)
-    return [replaceEdit(path, oldText, newText, replaceAll)];
+    return [replaceEdit(path, oldText, newText, { replaceAll, asWritten: args.asWritten })];
   throw new PatchError({ code: "syntax", message: "give either old_string and new_string, or content" });
 }
 
