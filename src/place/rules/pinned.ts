@@ -2,14 +2,18 @@
 import type { ChunkLine } from "../../patch/patch.js";
 import type { Lines } from "../../text/lines.js";
 import { closes, depthOf, nextFilled, previousFilled } from "../search/blocks.js";
-import { ALIKE, likeness, NEARLY_THE_SAME, wordsAt, wordsOf } from "../search/spelling.js";
+import { ALIKE, isSubstantial, likeness, NEARLY_THE_SAME, wordsAt, wordsOf } from "../search/spelling.js";
 import { type Change, type Edit, type Flaw, isBlank, isMatched, type Match, type Row, type Target } from "../target.js";
 
 const BLANK: ChunkLine = { kind: "added", text: "" };
 
 export function alignedMatch(file: Lines, target: Target, rows: readonly Row[]): Match {
   const edits: Edit[] = [];
-  let flaw: Flaw | undefined;
+  // In a chunk that changes nothing, a line that the file lacks is likely the change, without its "+".
+  const isLacking = (row: Row) =>
+    !isMatched(row) && isSubstantial(row.text) && !passesFor(file, row, row.line, NEARLY_THE_SAME);
+  const lacking = target.changes.length === 0 ? rows.findIndex(isLacking) : -1;
+  let flaw: Flaw | undefined = lacking < 0 ? undefined : { kind: "differs", at: lacking };
   for (const change of target.changes) {
     const removed = rows.slice(change.from, change.to).filter((row) => !(row.fit === "absent" && isBlank(row)));
     const pinned =
