@@ -1,4 +1,5 @@
-import { foldedName } from "../fs/paths.js";
+import { dirname } from "node:path";
+import { childOf, foldedName } from "../fs/paths.js";
 import type { Entry, FileSystem } from "../fs/port.js";
 import { modeOf } from "../plan/modes.js";
 import type { Plan } from "../plan/plan.js";
@@ -165,7 +166,14 @@ class StepWriter {
 
   /** A rename would silently replace a file that has just appeared, or that this patch made under another case. */
   private async requireFree(path: string): Promise<void> {
-    if (await this.fs.stat(path)) throw this.nameTaken(path);
+    if (!(await this.fs.stat(path))) return;
+    // After "a" has gone, a FUSE mount that ignores case still answers for "A" from its cache, but does not list it.
+    const { steps, removedFolders } = this.transaction;
+    const isSpelling = (other: string | undefined) => other !== undefined && foldedName(other) === foldedName(path);
+    const wasFreed =
+      steps.some(({ from }) => isSpelling(from?.path)) || removedFolders.some((it) => isSpelling(it.path));
+    const listed = async () => (await this.fs.list(dirname(path))).map((name) => childOf(dirname(path), name));
+    if (!wasFreed || (await listed()).some(isSpelling)) throw this.nameTaken(path);
   }
 
   /** Planning again cannot help if the patch itself has taken the name. */

@@ -40,6 +40,38 @@ describe("a file stays the same file, so it keeps its ACL, owner and watchers", 
   });
 });
 
+test("a folder stays the same folder through a move, its undo and a rollback", async () => {
+  const cwd = workspace({ "lib/sub/f": "f\n", z: "z\n" });
+  const held = fs.openSync(join(cwd, "lib/sub"), "r");
+  const isHeld = (path) => fs.statSync(join(cwd, path)).ino === fs.fstatSync(held).ino;
+  await applyPatch(envelope(move("lib/", "new/core/")), { cwd, history: true });
+  expect(isHeld("new/core/sub")).toBe(true);
+  await undo({ cwd });
+  expect(isHeld("lib/sub")).toBe(true);
+  const failing = intercepted(disk, (name, path) => {
+    if (name === "overwrite" && path === join(cwd, "z")) throw ioError("EIO");
+  });
+  for (const section of [move("lib/", "core/"), remove("lib/")]) {
+    const { problems } = await applyPatch(envelope(section, update("z", "z", "Z")), { cwd, fs: failing, yes: true });
+    expect([problems[0].code, isHeld("lib/sub"), treeOf(cwd)]).toEqual(["io", true, { "lib/sub/f": "f\n", z: "z\n" }]);
+  }
+  fs.closeSync(held);
+});
+
+test("a file that appears in a folder as it is deleted is not lost", async () => {
+  const cwd = workspace({ "lib/f": "f\n" });
+  const writing = intercepted(disk, (name, path) => {
+    if (name === "rename" && path === join(cwd, "lib/f")) fs.writeFileSync(join(cwd, "lib/late"), "late\n");
+  });
+  const { problems } = await applyPatch(envelope(remove("lib/")), {
+    cwd,
+    fs: writing,
+    approver: () => true,
+    policy: { approval: "always" },
+  });
+  expect([problems[0].code, treeOf(cwd)]).toEqual(["plan-changed", { "lib/f": "f\n", "lib/late": "late\n" }]);
+});
+
 test("a Move with an edit leaves the file's other hard links alone", async () => {
   const cwd = workspace({ a: "one\n", twin: { hardlink: "a" } });
   await applyPatch(envelope(`${move("a", "b")}@@\n-one\n+two\n`), { cwd, yes: true });

@@ -13,6 +13,8 @@ const TREE = {
   "/ws/long": LONG,
   "/ws/sub/twin": { hardlink: "/ws/long" },
 };
+const FOLDERS = { "/ws/lib/f": "f\n", "/ws/lib/deep/g": "g\n", "/ws/lib/empty": { folder: true } };
+const mode = (path, bits) => `*** Update File: ${path}\n*** Mode: ${bits}\n`;
 const MIXED = [update("a", "a", "A"), move("run", "sub/run"), remove("sub/b"), add("c", "c")];
 const PLANS = {
   "one update": { sections: [update("a", "a", "A")] },
@@ -44,12 +46,28 @@ const PLANS = {
   },
   "a patch that only makes a folder": { sections: [add("x/y", "y"), remove("x/y")] },
   "a rename of case alone": { sections: [move("a", "A")], traits: { ignoresCase: true } },
+  "modes, alone and with a move and an edit": {
+    sections: [
+      mode("a", 755),
+      `${move("run", "r")}*** Mode: 644\n@@\n-run\n+ran\n`,
+      "*** Add File: n\n*** Mode: 755\n+n\n",
+    ],
+  },
+  "the mode of a file over the size limit": { sections: [mode("run", 644)], policy: { limits: { fileBytes: 3 } } },
+  "a deleted folder, whose name a file takes": { sections: [remove("lib/"), move("a", "lib")], more: FOLDERS },
+  "a folder that moves into itself": { sections: [move("lib/", "lib/core/")], more: FOLDERS },
+  "a folder that moves to another device": {
+    sections: [move("lib/", "sub/lib/")],
+    more: FOLDERS,
+    traits: { mount: "/ws/sub" },
+  },
+  "a folder renamed by case alone": { sections: [move("lib/", "Lib/")], more: FOLDERS, traits: { ignoresCase: true } },
   "a moved file over the size limit": { sections: [move("run", "sub/run")], policy: { limits: { fileBytes: 3 } } },
 };
 
-describe.each(Object.entries(PLANS))("%s", (name, { sections, traits, policy }) => {
+describe.each(Object.entries(PLANS))("%s", (name, { sections, traits, policy, more }) => {
   const options = { cwd: "/ws", policy, yes: true };
-  const start = new PowerLossFileSystem(TREE, traits);
+  const start = new PowerLossFileSystem({ ...TREE, ...more }, traits);
   const apply = (fs) => applyPatch(envelope(...sections), { ...options, fs });
 
   /** Applies the patch in a session whose storage is then whichever one `undo` is given. */
@@ -69,7 +87,7 @@ describe.each(Object.entries(PLANS))("%s", (name, { sections, traits, policy }) 
   }
 
   test("recovers to all or nothing from a crash at every step, and at every step of recovery", async () => {
-    expect(await checkCrashes(start, apply, { twice: true, subsets: 1 })).toBeGreaterThan(20);
+    expect(await checkCrashes(start, apply, { twice: !more || name.includes("case"), subsets: 1 })).toBeGreaterThan(20);
   });
 
   test("is rolled back after an error at any call", async () => {
@@ -83,8 +101,8 @@ describe.each(Object.entries(PLANS))("%s", (name, { sections, traits, policy }) 
   test("is undone exactly, and as one transaction", async () => {
     const fs = await applied();
     expect(fs.tree()).not.toEqual(start.tree());
-    // Only undo removes folders, so only those plans bring a recovery that the test above has not crashed.
-    await checkCrashes(fs, undo, { twice: name.includes("folder"), subsets: 1 });
+    // Only where undo removes a folder does it bring a recovery that the test above has not crashed.
+    await checkCrashes(fs, undo, { twice: name.includes("folder") && !more, subsets: 1 });
     await checkFailures(fs, undo);
     await undo(fs);
     expect(fs.tree()).toEqual(start.tree());

@@ -39,6 +39,23 @@ test("a move changes the case of a file's name, and is refused where it could on
   expect(await moved("src/a")).toEqual({ code: "bad-path", files: { "/Src/a": "a\n" } });
 });
 
+test("a name that is gone, and that only a cache still answers for, is free", async () => {
+  let cached;
+  function stat(path) {
+    const entry = OddDisk.prototype.stat.call(this, path);
+    if (path === "/A") cached ??= entry;
+    return entry ?? (path === "/A" && this.asked ? cached : undefined);
+  }
+  function rename(from, to) {
+    this.asked = from === "/a";
+    OddDisk.prototype.rename.call(this, from, to);
+  }
+  expect(await run({ a: "a\n" }, [move("a", "A")], { stat, rename })).toEqual({
+    code: "applied",
+    files: { "/A": "a\n" },
+  });
+});
+
 test.each(["CLAUDE~1/settings.json", "PATCHG~1.JSO"])("%s is guarded as its long name is", async (path) => {
   const files = { "/.claude/settings.json": "{}\n", "/patchgate.json": "{}\n" };
   expect(await run(files, [remove(path)])).toEqual({ code: "needs-approval", files });
