@@ -14,6 +14,7 @@ import { unseal, writeSealed } from "./seal.js";
 import {
   changesBytes,
   changesMode,
+  inTheWay,
   parkedFile,
   renamingFolders,
   type Side,
@@ -96,9 +97,11 @@ class StepWriter {
   async writeAll(seen: ReadonlyMap<string, Entry>, progress: Progress): Promise<void> {
     const { fs, transaction } = this;
     this.started = true;
+    const isInTheWay = inTheWay(transaction);
     for (const step of transaction.steps) {
-      const { number, from } = step;
-      if (!from || staysInPlace(step)) continue;
+      const { number, from, to } = step;
+      // A file that can move in one rename stays on its device, whichever one the work folder is on.
+      if (!from || staysInPlace(step) || (to && !isInTheWay(from.path))) continue;
       this.steps.set(number, { number, from });
       await relocate(fs, from.path, parkedFile(transaction, number, from.path));
     }
@@ -126,8 +129,9 @@ class StepWriter {
     const { number, from } = step;
     if (!from) return this.create(step, { path, content });
     if (!staysInPlace(step)) await this.requireFree(path);
+    const source = this.steps.has(number) ? parkedFile(this.transaction, number, from.path) : from.path;
     this.steps.set(number, step);
-    if (!staysInPlace(step)) await relocate(fs, parkedFile(this.transaction, number, from.path), path);
+    if (!staysInPlace(step)) await relocate(fs, source, path);
 
     const [newBytes, newMode, mode] = [changesBytes(step), changesMode(step), modeOf(content) ?? 0];
     if (newBytes && from.content.kind === "file" && content.kind === "file") {

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { isInside } from "../fs/paths.js";
+import { foldedName, isInside } from "../fs/paths.js";
 import type { FileSystem } from "../fs/port.js";
 import { modeOf } from "../plan/modes.js";
 import type { Change, Content, Plan } from "../plan/plan.js";
@@ -56,6 +56,14 @@ export const folderAbove = ({ folders }: Pick<Transaction, "folders">, path: str
 /** Where the file at `path` waits once step `number` has taken its name away. */
 export const parkedFile = (transaction: Transaction, number: number, path: string): string =>
   workFile(folderAbove(transaction, path) as string, transaction.id, `${number}.old`);
+
+/** Tells whether a file has a name that the transaction gives to another, or is in a folder that goes. */
+export function inTheWay({ steps, newFolders, removedFolders }: Transaction): (path: string) => boolean {
+  const arriving = steps.flatMap((step) => (step.to && !staysInPlace(step) ? step.to.path : []));
+  const needed = new Set([...newFolders, ...arriving].map(foldedName));
+  const going = new Set(removedFolders.map(({ path }) => path));
+  return (path) => needed.has(foldedName(path)) || going.has(dirname(path));
+}
 
 /** The folders in which a transaction adds or removes a name. */
 export function renamingFolders({ steps, newFolders, removedFolders }: Transaction): Set<string> {

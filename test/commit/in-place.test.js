@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { applyPatch, disk, undo } from "../../src/index.js";
-import { intercepted, ioError } from "../support/power-loss.js";
+import { intercepted, ioError, PowerLossFileSystem } from "../support/power-loss.js";
 import { add, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
 
 describe("a file stays the same file, so it keeps its ACL, owner and watchers", () => {
@@ -38,6 +38,13 @@ describe("a file stays the same file, so it keeps its ACL, owner and watchers", 
     expect((await applyPatch(patch, { cwd, fs: failing })).status).toBe("refused");
     expect(inodes()).toEqual(before);
   });
+});
+
+test("a move within a mounted folder is a rename, though the work folder is on another device", async () => {
+  const fs = new PowerLossFileSystem({ "/a": "a\n", "/sub/b": "b\n" }, { mount: "/sub" });
+  const { id } = fs.stat("/sub/b");
+  await applyPatch(envelope(update("a", "a", "A"), move("sub/b", "sub/c")), { fs });
+  expect(fs.stat("/sub/c").id).toBe(id);
 });
 
 test("a folder stays the same folder through a move, its undo and a rollback", async () => {
