@@ -115,6 +115,11 @@ export async function draftInverse(inverse: Inverse, context: PlanContext): Prom
     await context.survey.preload(inverse.paths.map(({ path }) => path));
     const slots = new Map<string, Slot>();
     for (const { path, left } of inverse.paths) if (left !== NONE) slots.set(path, await overlay.open(path, false));
+    // After "lib/" has moved to "Lib/" on a disk that ignores case, the old name still finds the folder.
+    for (const { path, movedTo } of inverse.removedFolders?.toReversed() ?? []) {
+      const folder = await overlay.slotAt(path);
+      if (folder.path === movedTo) overlay.respell(folder, basename(path));
+    }
     for (const { path, left } of inverse.paths) {
       if (left !== NONE) continue;
       const slot = await overlay.open(path, false);
