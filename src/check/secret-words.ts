@@ -28,9 +28,9 @@ export function secretMask(errors: readonly Diagnostic[], workspace: Context): (
   const [secret, guarded] = [new Set<string>(), new Set<string>()];
   let unread = MAX_GUARDED_BYTES;
   for (const path of filesNear(errors, workspace.cwd)) {
-    const findings = judgePath({ path, via: [], permission: "modify" }, workspace.ruleset);
-    const isSecret = findings.some(({ rule }) => rule === "secret");
-    if (!isSecret && (findings.length === 0 || unread < 0 || !isInside(workspace.cwd, path))) continue;
+    const rules = rulesOn(path, workspace);
+    const isSecret = rules.includes("secret");
+    if (!isSecret && (rules.length === 0 || unread < 0 || !isInside(workspace.cwd, path))) continue;
     const text = readSmall(path);
     if (!isSecret) unread -= text.length;
     for (const word of text.match(VALUE)?.join(" ").match(WORD) ?? []) (isSecret ? secret : guarded).add(keyOf(word));
@@ -45,6 +45,15 @@ export function secretMask(errors: readonly Diagnostic[], workspace: Context): (
     // A guarded folder such as dist holds most words, so its values are masked only where a message quotes a string.
     return message.replace(WORD, masking(secret)).replace(STRING, (string) => string.replace(WORD, masking(guarded)));
   };
+}
+
+function rulesOn(path: string, { ruleset }: Context): string[] {
+  try {
+    return judgePath({ path, via: [], permission: "modify" }, ruleset).map(({ rule }) => rule);
+  } catch {
+    // The policy's globs are past their budget, and the commit has already happened.
+    return ["secret"];
+  }
 }
 
 /** Breadth first, from the workspace and from the folders that have errors. */

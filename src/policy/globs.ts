@@ -1,15 +1,12 @@
-// Globs are matched by `ignore`, which reads them as git does and never backtracks over earlier wildcards.
-// This file spells each glob as the absolute .gitignore patterns that it stands for.
+// Spells each glob as the .gitignore patterns that it stands for.
 import { isAbsolute, posix, resolve, sep } from "node:path";
 import { expand } from "brace-expansion";
-import ignore from "ignore";
 import { homeFolder } from "../fs/state-folder.js";
 import { PatchError } from "../problem.js";
-import type { GlobSet } from "./policy.js";
 
-/** In one policy, with braces and brackets written out. Matching a path takes time in proportion to both. */
-const MAX_PATTERNS = 10_000;
-const MAX_CHARACTERS = 500_000;
+/** In one policy, with braces and brackets written out. */
+const MAX_PATTERNS = 100_000;
+const MAX_CHARACTERS = 2_000_000;
 
 /**
  * "guard" errs towards matching: any case, and every way in which the glob could be meant.
@@ -34,7 +31,7 @@ export function patternReader(base: string, source: string) {
     const patterns: Pattern[] = [];
     for (const glob of globs) {
       for (const pattern of patternsOf(glob, base, reading)) {
-        characters += pattern.rest.join("/").length;
+        characters += glob.length;
         if (++count > MAX_PATTERNS || characters > MAX_CHARACTERS) throw tooMany(source, glob);
         patterns.push(pattern);
       }
@@ -85,9 +82,11 @@ function withoutBraces(glob: string): string[] {
   if (!glob.includes("{")) return [glob];
   // As in a shell, `expand` takes "${" for a variable and drops one of two backslashes.
   const shielded = glob.replaceAll("\\\\", "\\\\\\\\").replaceAll("${", "$\0{");
-  return expand(shielded, { max: MAX_PATTERNS + 1, maxLength: Number.MAX_SAFE_INTEGER })
-    .map((it) => it.replaceAll("\0", ""))
-    .filter(Boolean);
+  // With a mark in front, no alternative is dropped for being empty, so all count towards the limit.
+  const max = Math.ceil(MAX_CHARACTERS / glob.length) + 1;
+  return expand(`\0${shielded}`, { max, maxLength: Number.MAX_SAFE_INTEGER }).map(
+    (it) => it.replaceAll("\0", "") || glob,
+  );
 }
 
 /** `[id]` is a class of two letters, and also a folder's name in many web frameworks. */
@@ -109,17 +108,3 @@ function tooMany(source: string, glob: string): PatchError {
 }
 
 const literal = (text: string): string => text.replace(/[\\*?[]/g, "\\$&");
-
-/** Under one made-up folder, since `ignore` takes no absolute path, and would try a leading `**` from every name. */
-const rooted = (path: string): string => ["root", ...path.normalize("NFC").split(sep).filter(Boolean)].join("/");
-
-export function globSet(patterns: readonly Pattern[], reading: Reading): GlobSet {
-  const matcher = ignore({ ignoreCase: reading === "guard" });
-  // The last pattern that matches decides. So "!x/" can keep "x" from matching folders, and spare the deep ones.
-  for (const { glob, start, rest, deep } of [...patterns].reverse().sort((a, b) => Number(a.deep) - Number(b.deep))) {
-    const pattern = `/${[literal(rooted(start)), ...rest].join("/")}`.replace(/(?<!\\) $/, "\\ ");
-    matcher.add({ pattern, mark: glob });
-    if (!deep) matcher.add(`!${pattern}/`);
-  }
-  return (path) => matcher.test(rooted(path)).rule?.mark;
-}

@@ -8,10 +8,17 @@ import type { Survey } from "./survey.js";
 const NOTHING: GlobSet = () => undefined;
 
 /** Its globs count from `base`. Throws `PatchError` if they are past the limit. */
-export async function layerOf(survey: Survey, policy: Policy, base: string, source: string): Promise<Layer> {
+export async function layerOf(
+  survey: Survey,
+  policy: Policy,
+  base: string,
+  source: string,
+  trust: "trusted" | "workspace",
+): Promise<Layer> {
   const { rules = [], secrets = [] } = policy;
   if (rules.length + secrets.length === 0) return { policy, rules: [], secrets: NOTHING };
-  const { globSet, patternReader } = await import("./globs.js");
+  const { budgetFor, globSet, patternReader } = await import("./glob-set.js");
+  const meter = trust === "trusted" ? undefined : budgetFor(source);
   const read = patternReader(base, source);
 
   /** Paths are judged in their canonical form, so a glob that leads through a link also stands for where that leads. */
@@ -24,7 +31,7 @@ export async function layerOf(survey: Survey, policy: Policy, base: string, sour
   }
   async function compile(globs: readonly string[], reading: Reading): Promise<GlobSet> {
     const patterns = await Promise.all(read(globs, reading).map((pattern) => throughLinks(pattern, reading)));
-    return globSet(patterns.flat(), reading);
+    return globSet(patterns.flat(), reading, meter);
   }
   const compiled = rules.map(async (rule) => {
     if (rule.verdict !== "allow") return { ...rule, matches: await compile(rule.paths, "guard"), names: NOTHING };

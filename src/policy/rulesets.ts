@@ -49,7 +49,7 @@ export async function gatherRuleset(
       const target = await realPath(fs, name);
       const policy = await readWorkspacePolicy(fs, base, target);
       const rules = policy.rules?.filter(({ verdict }) => verdict !== "allow");
-      workspace.push(await layerOf(survey, { ...policy, rules }, base, name));
+      workspace.push(await layerOf(survey, { ...policy, rules }, base, name, "workspace"));
       survey.places.set(target, OWN_SETTINGS);
       notes.push(...ignoredKeys(name, policy));
     }
@@ -57,7 +57,7 @@ export async function gatherRuleset(
   await Promise.all([readLayers(), survey.begin()]);
   if (fs.onDisk) survey.places.set((await survey.resolve(stateFolder())).path, OWN_SETTINGS);
   if (trusted.file !== undefined) survey.places.set(trusted.file, OWN_SETTINGS);
-  const own = await layerOf(survey, trusted.policy, cwd, trusted.file ?? "the policy");
+  const own = await layerOf(survey, trusted.policy, cwd, trusted.file ?? "the policy", "trusted");
   return { ruleset: { roots, home, trusted: own, workspace, surroundings: [survey] }, survey, notes };
 }
 

@@ -59,8 +59,9 @@ test.each([
 
 test("a command that hangs times out, and it and its children are ended", async () => {
   const cwd = workspace();
-  const command = ["sh", "-c", "sleep 60 & echo $! >> ../pids; wait"];
-  const outcome = await checkWith({ command, timeoutMs: 300 }, cwd);
+  const command = script(`const child = child_process.spawn(process.execPath, ["-e", "setTimeout(() => {}, 60_000)"]);
+    fs.appendFileSync("../pids", process.pid + "\\n" + child.pid + "\\n");`);
+  const outcome = await checkWith({ command, timeoutMs: 3000 }, cwd);
   expect(outcome).toMatchObject({ status: "applied", diagnostics: { status: "timeout" } });
   const pids = treeOf(cwd)["../pids"].trim().split("\n");
   await expect.poll(() => pids.filter(isRunning)).toEqual([]);
@@ -69,7 +70,7 @@ test("a command that hangs times out, and it and its children are ended", async 
 test.each([
   [["patchgate-no-such-program"], "patchgate-no-such-program was not found"],
   [script('process.kill(process.pid, "SIGKILL")'), "node was ended by SIGKILL"],
-  [["yes"], "yes printed more than 16 MiB"],
+  [script("process.stdout.write(Buffer.alloc(17 << 20))"), "node printed more than 16 MiB"],
 ])("a command that cannot give an answer is unavailable: %j", async (command, reason) => {
   const { diagnostics } = await checkWith({ command });
   expect(diagnostics).toMatchObject({ status: "unavailable", checkers: [{ reason }] });

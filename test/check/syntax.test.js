@@ -58,6 +58,8 @@ test.each([
   ["a.d.ts", "export const a: number;\nexport function b(): void;", "clean"],
   ["a.tsx", "const a = <T,>(b: T) => <p>{b}</p>;", "clean"],
   ["a.tsx", "\nconst a = <p>{b</p>;", 2],
+  ["a.tsx", "const a = <p>\nb}</p>;", 2],
+  ["a.tsx", 'const a = <p title="}>">&gt; {"}"}</p>;', "clean"],
   ["a.yaml", "a: !Ref b\nc: !Sub [d]\n---\ne: [\n  f\n]\n", "clean"],
   ["a.yml", "a:\n  b: 1\n c: 2\n", 3],
   ["a.yml", "a: {{ b }}/c\n", 1],

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { applyPatch, formatOutcome } from "../../src/index.js";
-import { globSet, patternReader } from "../../src/policy/globs.js";
+import { globSet, patternReader } from "../../src/policy/glob-set.js";
 import { CWD, memoryWorkspace, property } from "../support/fuzz.js";
 import { add, cli, envelope, workspace } from "../support/workspace.js";
 
@@ -122,10 +122,10 @@ describe("a stranger's globs", () => {
   ])("cannot hang a patch (%#)", (glob) => {
     const cwd = workspace({ "patchgate.json": JSON.stringify({ secrets: [glob] }) });
     const patch = envelope(add(`${"a/".repeat(200)}${"a".repeat(200)}`, "x"));
-    expect(cli(cwd, ["--dry-run"], patch, { timeout: 30_000, killSignal: "SIGKILL" }).status).toBe(0);
+    expect(cli(cwd, ["--dry-run"], patch, { timeout: 30_000, killSignal: "SIGKILL" }).status).toBeOneOf([0, 1]);
   });
 
-  test.each(["{a,b}".repeat(100), "[a]/".repeat(100), "{1..999999999}"])(
+  test.each(["{a,b}".repeat(100), "[a]/".repeat(100), "{1..999999999}", "{,}".repeat(300)])(
     "are an error past the limit (%#)",
     async (glob) => {
       const options = memoryWorkspace({ "patchgate.json": JSON.stringify(policyOf("reject", glob)) });
@@ -134,4 +134,23 @@ describe("a stranger's globs", () => {
       );
     },
   );
+
+  test("are an error where they cost too much, which 300 ordinary ones do not for 2,000 files", async () => {
+    const run = (secrets, paths) =>
+      applyPatch(
+        envelope(...paths.map((path) => add(path, "x"))),
+        memoryWorkspace({ "patchgate.json": JSON.stringify({ secrets }) }),
+      );
+    const many = (length, make) => Array.from({ length }, (_, index) => make(index));
+    const costly = await run(
+      many(400, (n) => `*${"a".repeat(900)}${n}`),
+      [`${"a/".repeat(300)}a`],
+    );
+    expect(formatOutcome(costly)).toMatch(/bad-policy.*take too long/);
+    const ordinary = await run(
+      many(300, (n) => `*.ext${n}`),
+      many(2000, (n) => `src/components/panel${n % 50}/Settings${n}.tsx`),
+    );
+    expect(ordinary.status).toBe("applied");
+  });
 });

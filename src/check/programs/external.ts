@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { globSet, patternReader } from "../../policy/globs.js";
+import { globSet, patternReader } from "../../policy/glob-set.js";
 import type { CheckerSpec, GlobSet } from "../../policy/policy.js";
 import { checkPolicy } from "../../policy/schema.js";
 import type { Checker } from "../port.js";

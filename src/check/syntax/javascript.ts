@@ -1,5 +1,5 @@
 import { type ParseError, type ParserOptions, type ParserPlugin, parse } from "./babel.js";
-import { CLEAN, inAnyDialect, type Parsed, type Parser } from "./parsed.js";
+import { CLEAN, errorAt, inAnyDialect, type Parsed, type Parser } from "./parsed.js";
 
 /** Proposals that Node, TypeScript or common bundlers accept. */
 const PROPOSALS: ParserPlugin[] = [
@@ -40,18 +40,34 @@ function parseWith(path: string, text: string, plugins: ParserPlugin[], ignored:
     decorators.map((decorator) => ({ sourceType, plugins: [...plugins, ...PROPOSALS, decorator] }) as ParserOptions),
   );
   return inAnyDialect(dialects, (options) => {
-    const error = errorsIn(text, options).find(({ reasonCode }) => !ignored.includes(reasonCode));
-    if (!error) return CLEAN;
+    const { errors, tokens } = attempt(text, { ...options, tokens: /\.tsx$/i.test(path) });
+    const error = errors?.find(({ reasonCode }) => !ignored.includes(reasonCode));
+    if (!error) return strayInJsx(text, tokens ?? []);
     const { line, column } = error.loc;
     return { kind: "error", line, column: column + 1, message: error.message.replace(/\.? \(\d+:\d+\)$/, "") };
   });
 }
 
-function errorsIn(text: string, options: ParserOptions): readonly ParseError[] {
+interface Token {
+  readonly type: { readonly label?: string };
+  readonly start: number;
+  readonly end: number;
+}
+
+function attempt(text: string, options: ParserOptions): { errors?: ParseError[] | null; tokens?: Token[] | null } {
   try {
-    return parse(text, { ...options, errorRecovery: true, attachComment: false }).errors ?? [];
+    return parse(text, { ...options, errorRecovery: true, attachComment: false });
   } catch (error) {
-    if (error instanceof SyntaxError) return [error as ParseError];
+    if (error instanceof SyntaxError) return { errors: [error as ParseError] };
     throw error;
   }
+}
+
+/** Babel takes `<p>name}</p>` for text. TypeScript refuses it. */
+function strayInJsx(text: string, tokens: readonly Token[]): Parsed {
+  for (const { type, start, end } of tokens) {
+    const stray = type.label === "jsxText" && /[}>]/.exec(text.slice(start, end));
+    if (stray) return errorAt(text, start + stray.index, `unexpected "${stray[0]}" in JSX text`);
+  }
+  return CLEAN;
 }
