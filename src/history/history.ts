@@ -8,6 +8,7 @@ import type { Plan } from "../plan/plan.js";
 import { causeOf, type Note, PatchError } from "../problem.js";
 import { describePlan, type FileReport } from "../report/outcome.js";
 import { listOf } from "../text/words.js";
+import { isOfRespelled, respelled } from "./old-spellings.js";
 import { discard, load, newestFirst, pack, type Stored, store, storedIn, timeOf, workspaceTag } from "./record.js";
 import { recordsFor } from "./records.js";
 import { historyFolder, register } from "./workspaces.js";
@@ -69,7 +70,9 @@ export class History {
   /** What can be taken back in this direction, newest first. */
   stored(direction: Direction): Stored[] {
     // Version 0.1.0 kept the records of all workspaces in one folder.
-    const shared = storedIn(recordsFor(this.storage, "history")).filter(({ workspace }) => workspace === this.tag);
+    const shared = storedIn(recordsFor(this.storage, "history")).filter(
+      (it) => it.workspace === this.tag || (this.storage.onDisk && isOfRespelled(it, this.cwd)),
+    );
     return [...storedIn(this.folder), ...shared].filter((it) => it.undone === (direction === "redo")).sort(newestFirst);
   }
 
@@ -77,7 +80,8 @@ export class History {
   find(direction: Direction, id?: string): HistoryRecord {
     const stored = this.stored(direction).find((candidate) => candidate.id === (id ?? candidate.id));
     const record = stored && load<HistoryRecord>(stored);
-    if (record) return record;
+    if (record?.cwd === this.cwd) return record;
+    if (record) return { ...record, cwd: this.cwd, inverse: respelled(record.inverse, record.cwd, this.cwd) };
     const what = `${direction === "undo" ? "patch" : "undone patch"}${id === undefined ? "" : ` "${id}"`}`;
     throw new PatchError({
       code: "nothing-to-undo",

@@ -23,7 +23,9 @@ export function savedGrants(): GrantStore {
       return store.list().flatMap((name): Grant[] => {
         try {
           const { version, path, permission } = JSON.parse(store.read(name).toString());
-          return version === 1 ? [{ path, permission }] : [];
+          // Version 0.1.0 kept a drive letter in whichever case it was given.
+          const canonical = path.replace(/^[a-z]:/, (drive: string) => drive.toUpperCase());
+          return version === 1 ? [{ path: canonical, permission }] : [];
         } catch {
           // An unreadable grant grants nothing.
           return [];

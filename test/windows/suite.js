@@ -1,12 +1,13 @@
 // What only Windows can show. It uses Node's own runner, since vitest's native parts are installed for one platform.
 import assert from "node:assert/strict";
 import { execSync, spawn, spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { after, describe, test } from "node:test";
-import { applyPatch, formatOutcome, listHistory, undo } from "patchgate";
+import { applyPatch, formatOutcome, listHistory, savedGrants, undo } from "patchgate";
 import { checkCase, corpus } from "../support/corpus.js";
 import { add, CLI, cli, envelope, move, PROJECT, remove, treeOf, update, workspace } from "../support/workspace.js";
 
@@ -43,6 +44,36 @@ describe("a workspace is the same", () => {
       await undo({ cwd: respell(cwd) });
       assert.deepEqual(treeOf(cwd), { a: "2\n" });
     });
+  }
+});
+
+test("what 0.1.0 stored under another spelling of the workspace still opens", async () => {
+  const cwd = workspace({ a: "new\n", ".env": "A=1\n" });
+  const sha256 = (text) => createHash("sha256").update(text).digest("hex");
+  const store = (folder, name, text) => {
+    fs.mkdirSync(join(scratch, "state/patchgate", folder), { recursive: true });
+    fs.writeFileSync(join(scratch, "state/patchgate", folder, name), text);
+  };
+  const [spelled, path] = [cwd.toLowerCase(), join(cwd.toLowerCase(), "a")];
+  const restore = { kind: "file", base: path, splices: [[0, 3, 3]] };
+  const inverse = { paths: [{ path, left: `file:4:${sha256("new\n")}`, restore }], newFolders: [] };
+  const body = `${JSON.stringify({ version: 1, id: "abc", time: "", cwd: spelled, files: [], inverse })}\nold`;
+  store("history", `1798896448276000-abc-${sha256(spelled).slice(0, 12)}-${body.length}`, `${sha256(body)}\n${body}`);
+  store("grants", "a.json", JSON.stringify({ version: 1, path: lowerDrive(join(cwd, ".env")), permission: "modify" }));
+
+  assert.equal(codeOf(await undo({ cwd })), "applied");
+  assert.equal(codeOf(await apply(cwd, [update(".env", "A=1", "A=2")], { grants: savedGrants() })), "applied");
+  assert.deepEqual(treeOf(cwd), { a: "old\n", ".env": "A=2\n" });
+});
+
+test("a folder is moved, renamed by case and deleted, and each is undone", async () => {
+  const tree = { "lib/sub/a": "a\n", "lib/b": { text: "b\n", mode: "444" } };
+  const cwd = workspace(tree);
+  for (const section of [move("lib/", "src/core/"), move("lib/", "Lib/"), remove("lib/")]) {
+    assert.equal(codeOf(await apply(cwd, [section], { history: true, yes: true })), "applied");
+    assert.notDeepEqual(treeOf(cwd), tree);
+    assert.equal(codeOf(await undo({ cwd, yes: true })), "applied");
+    assert.deepEqual(treeOf(cwd), tree);
   }
 });
 
