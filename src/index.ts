@@ -1,6 +1,6 @@
 export type { Checker } from "./check/port.js";
 export { createPatch, type Tree } from "./convert/create-patch.js";
-export type { Edit } from "./convert/edit.js";
+export type { Edit, TextEditorCommand } from "./convert/edit.js";
 export { disk } from "./fs/disk.js";
 export { type MemoryEntry, MemoryFileSystem } from "./fs/memory.js";
 export type { Attributes, Entry, FileSystem, Storage } from "./fs/port.js";

@@ -3,6 +3,7 @@ import { type Limits, pastLimit } from "../limits.js";
 import { PatchError, type Problem } from "../problem.js";
 import { clip } from "../text/words.js";
 import type { Edit } from "./edit.js";
+import { withCommandAsEdit } from "./text-editor.js";
 
 const text = v.pipe(
   v.string("must be a string"),
@@ -35,10 +36,11 @@ const FIELDS = {
 } satisfies Record<Edit["kind"], v.ObjectEntries>;
 
 /** Edits may come straight from a model. Throws a `PatchError` that names each field at fault. */
-export function checkEdits(edits: unknown, limits: Limits): readonly Edit[] {
-  if (!Array.isArray(edits)) throw new PatchError({ code: "syntax", message: "the edits must be a list" });
-  if (edits.length > limits.operations) throw new PatchError(pastLimit("the list of edits", "operations", limits));
-  const problems = Array.from(edits, (edit, index) => faultsOf(edit, `edit ${index + 1}`)).flat();
+export function checkEdits(input: unknown, limits: Limits): readonly Edit[] {
+  if (!Array.isArray(input)) throw new PatchError({ code: "syntax", message: "the edits must be a list" });
+  if (input.length > limits.operations) throw new PatchError(pastLimit("the list of edits", "operations", limits));
+  const edits = Array.from(input, (edit, index) => withCommandAsEdit(edit, `edit ${index + 1}`)) as Edit[];
+  const problems = edits.flatMap((edit, index) => faultsOf(edit, `edit ${index + 1}`));
   if (problems.length > 0) throw new PatchError(problems);
   const texts = edits.flatMap(Object.values).filter((value) => typeof value === "string");
   if (texts.reduce((size, value) => size + Buffer.byteLength(value), 0) > limits.patchBytes)

@@ -51,3 +51,11 @@ export interface SearchReplaceEdit extends Literal {
   /** The file of all the blocks. Without it, each is named on the line above its block. */
   readonly path?: string | null | undefined;
 }
+
+/** The input of Anthropic's text editor tool. It may stand in a list of edits. */
+export type TextEditorCommand = { readonly path: string } & Literal &
+  (
+    | { readonly command: "create"; readonly file_text: string }
+    | { readonly command: "str_replace"; readonly old_str: string; readonly new_str?: string }
+    | { readonly command: "insert"; readonly insert_line: number; readonly insert_text: string }
+  );

@@ -4,6 +4,7 @@ import type { Ending } from "../text/lines.js";
 import type { Label } from "./grammar.js";
 import type { AddFile, Chunk, ChunkLine, DeleteFile, Operation, UpdateFile } from "./patch.js";
 import { type Fields, fieldsOf, type LineKind, scan, trimPads } from "./scanner.js";
+import { type SourceLine, syntaxError } from "./syntax-error.js";
 
 type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
 type OpenChunk = Mutable<Chunk> & { anchors: string[]; lines: ChunkLine[] };
@@ -13,7 +14,7 @@ const ENDINGS: Partial<Record<Label, Ending>> = { noEnding: "", crlfEnding: "\r\
 const [LF, CR] = [10, 13];
 const EMPTY_CONTEXT: ChunkLine = { kind: "context", text: "" };
 
-/** Builds operations from lines that the grammar has labelled. It refuses only what is past a limit. */
+/** Builds operations from lines that the grammar has labelled. It refuses only on counts, which a grammar cannot make. */
 export class Assembler {
   readonly operations: Operation[] = [];
   private section: Mutable<AddFile> | DeleteFile | OpenUpdate | undefined;
@@ -26,6 +27,10 @@ export class Assembler {
   /** How the last line of the open Add ends, which a note may still change. */
   private ending: Ending | undefined;
 
+  /** The line at which the open Add stopped giving "+", and how much content it had by then. */
+  private lapse: { readonly line: SourceLine; readonly length: number } | undefined;
+  private hasPluses = false;
+
   private readonly counts = { operations: 0, chunks: 0, chunkLines: 0 };
 
   constructor(private readonly limits: Limits) {}
@@ -35,6 +40,7 @@ export class Assembler {
     // The usual Add, in one step: no string is made for a line.
     if (this.section?.kind === "add" && [...labels.values()].every((it) => it === "added") && !text.includes("\r")) {
       this.addLines(this.section, withoutPluses(text));
+      this.hasPluses = true;
       return;
     }
     let lineNumber = number;
@@ -42,6 +48,12 @@ export class Assembler {
       const label = labels.get(kind) as Label;
       let textEnd = end - 1;
       while (textEnd > start && text.charCodeAt(textEnd - 1) === CR) textEnd--;
+      if (label === "verbatim" && this.hasPluses && this.section?.kind === "add")
+        this.lapse ??= {
+          line: { kind, text: text.slice(start, end), number: lineNumber },
+          length: this.section.content.length,
+        };
+      this.hasPluses ||= label === "added";
       if (label === "context" || label === "removed" || label === "added")
         this.prefixed(label, text.slice(start + 1, textEnd), lineNumber);
       else this.other(label, text.slice(start, textEnd), kind);
@@ -50,10 +62,18 @@ export class Assembler {
   }
 
   closeSection(): void {
-    const { section } = this;
+    const { section, lapse } = this;
     this.closeChunk();
     if (section?.kind === "add") section.content += this.ending ?? "";
-    [this.section, this.ending, this.heldBlanks] = [undefined, undefined, ""];
+    if (section?.kind === "add" && lapse && !isMostOfFile(section.content.slice(lapse.length), lapse.length))
+      throw new PatchError(syntaxError(["beginPatch", "addHeader", "added"], lapse.line));
+    [this.section, this.ending, this.heldBlanks, this.lapse, this.hasPluses] = [
+      undefined,
+      undefined,
+      "",
+      undefined,
+      false,
+    ];
     if (!section) return;
     this.count("operations");
     this.operations.push(section);
@@ -156,10 +176,16 @@ export class Assembler {
   }
 }
 
-/** A path may be closed with " ***", as a marker may. */
+/** A few lines without "+" at the end of an Add may as well be a remark, or a closing fence. */
+const isMostOfFile = (tail: string, headLength: number): boolean =>
+  tail.length > headLength && /(?:\S.*\n\s*){4}/.test(tail.slice(0, 4000));
+
+/** A path may be closed with stars, as a marker may. */
 function pathOf({ path = "" }: Fields): string {
   const text = trimPads(path);
-  return (text.endsWith(" ***") && trimPads(text.slice(0, -4))) || text;
+  let end = text.length;
+  while (text[end - 1] === "*") end--;
+  return (text.length - end > 1 && trimPads(text.slice(0, end))) || text;
 }
 
 /** Lines that all start with "+", without that and without the last line feed. */

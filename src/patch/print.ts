@@ -43,7 +43,7 @@ function printLine({ kind, text, ending }: ChunkLine): string {
 
 function printPath(path: string): string {
   if (path === "" || trimPads(path) !== path) throw inexpressible("a path that is empty or has space at an end", path);
-  return path.endsWith(" ***") ? `${oneLine(path)} ***` : oneLine(path);
+  return path.endsWith("**") ? `${oneLine(path)} ***` : oneLine(path);
 }
 
 function oneLine(text: string): string {

@@ -81,6 +81,11 @@ export class PatchReader {
         this.landmark({ kind, text: text.slice(start, end), number });
         runStart = end;
       } else if (kind !== previous && !this.run?.lines.some((line) => line.kind === kind)) {
+        // The first line without a prefix starts a new run, so that the grammar sees whether a "+" comes after it.
+        if (this.run && kind.name === "text") {
+          this.run.text += text.slice(runStart, start);
+          [this.run, runStart] = [undefined, start];
+        }
         this.run ??= this.open("", number);
         this.run.lines.push({ kind, text: text.slice(start, end), number });
       }

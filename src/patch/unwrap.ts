@@ -10,7 +10,8 @@ export type Unwrapped =
   /** Nothing has checked them yet. */
   | { readonly kind: "edits"; readonly edits: unknown[] };
 
-const DIFF_START = /^(?:diff --git |--- .*\r?\n\+\+\+ )/m;
+const DIFF_START = /^([ \t]*)(?:diff --git |--- .*\r?\n\1\+\+\+ )/m;
+const BLOCK_START = /^<{5,9} SEARCH/m;
 const JSON_START = /^\s*(?:\{\s*"|\[\s*[{"\]]|")|\{\s*"(?:input|patch)"\s*:/;
 /** What a string in JSON holds if it is a patch, or more JSON with one in it. */
 const HOLDS_PATCH = /\*\* ?(?:(?:begin|start) ?patch|\w+ ?file ?:)|(?:^|\\n)(?:diff --git |--- .*(?:\n|\\n)\+\+\+ )/im;
@@ -43,10 +44,13 @@ export const hasUnindentedHeader = (lines: string): boolean => findMarker(lines,
 export function unwrap(text: string): Unwrapped {
   const lines = withLastFeed(text);
   if (hasUnindentedHeader(lines)) return { kind: "envelope", text: lines };
-  // A diff of a file that holds a patch has headers among its context lines, so the first of the two decides.
-  const [header, diff] = [findMarker(lines, HEADERS), lines.search(DIFF_START)];
-  if (diff >= 0 && (header < 0 || diff < header)) return { kind: "diff", text };
-  if (header >= 0) return { kind: "envelope", text: dedented(lines, header) };
+  // A diff of a file that holds a patch has headers among its context lines, so whichever form starts first decides.
+  const starts = [findMarker(lines, HEADERS), lines.search(DIFF_START), lines.search(BLOCK_START)];
+  const [header, diff, block] = starts;
+  const first = Math.min(...starts.filter((start) => start >= 0));
+  if (first === header) return { kind: "envelope", text: dedented(lines, header) };
+  if (first === diff) return { kind: "diff", text: /[ \t]/.test(lines.charAt(diff)) ? dedented(text, diff) : text };
+  if (first === block) return { kind: "edits", edits: [{ kind: "search_replace", blocks: text }] };
 
   const bare = text.trim().replace(/^```.*\n|\n```$/g, "");
   if (JSON_START.test(bare)) return unwrapJson(bare);
@@ -60,7 +64,7 @@ export function unwrap(text: string): Unwrapped {
 
 /** Without the indentation of its first header, if each line from there to End Patch has it or is blank. */
 function dedented(lines: string, header: number): string {
-  const indent = lines.slice(header, lines.indexOf("*", header));
+  const indent = /^[^\S\n]*/.exec(lines.slice(header))?.[0] ?? "";
   const rest = lines.slice(header).split("\n");
   const shallow = rest.find((line) => !line.startsWith(indent) && line.trim() !== "");
   const above = shallow === undefined ? "" : `${rest.slice(0, rest.indexOf(shallow) + 1).join("\n")}\n`;
@@ -82,9 +86,17 @@ function unescaped(line: string): string {
   });
 }
 
+const EDITOR_COMMANDS: readonly unknown[] = ["create", "str_replace", "insert"];
+
 const isObject = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
 const isEdit = (value: unknown): boolean =>
-  isObject(value) && "kind" in value && ("path" in value || "blocks" in value);
+  isObject(value) &&
+  ("kind" in value ? "path" in value || "blocks" in value : "path" in value && EDITOR_COMMANDS.includes(value.command));
+
+const isListOfLines = (value: unknown): value is string[] =>
+  Array.isArray(value) &&
+  value.every((line) => typeof line === "string" && !line.includes("\n")) &&
+  kindAt(`${value[0]}\n`, 0).name === "beginPatch";
 
 function unwrapJson(text: string): Unwrapped {
   const root = parseJson(text) ?? parseJson(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
@@ -98,7 +110,8 @@ function unwrapJson(text: string): Unwrapped {
   const values: unknown[] = [root];
   for (const value of values) {
     if (typeof value === "string" && HOLDS_PATCH.test(value)) patches.add(value);
-    if (!isObject(value)) continue;
+    if (isListOfLines(value)) patches.add(value.join("\n"));
+    if (!isObject(value) || isListOfLines(value)) continue;
     for (const [key, inner] of Object.entries(value)) {
       if ((key === "workdir" || key === "cwd") && typeof inner === "string") directory = inner;
       else values.push(inner);

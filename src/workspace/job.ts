@@ -1,5 +1,5 @@
 import type { CheckerPool } from "../check/pool.js";
-import type { Edit } from "../convert/edit.js";
+import type { Edit, TextEditorCommand } from "../convert/edit.js";
 import type { Recorded } from "../history/history.js";
 import type { Subject } from "../history/waiting.js";
 import { type Limits, pastLimit } from "../limits.js";
@@ -14,7 +14,7 @@ import type { Outcome } from "../report/outcome.js";
 import type { Context } from "./context.js";
 
 /** An envelope, a unified diff or edits in JSON, as text or bytes; a parsed patch; or edits. */
-export type PatchInput = string | Uint8Array | Patch | readonly Edit[];
+export type PatchInput = string | Uint8Array | Patch | readonly (Edit | TextEditorCommand)[];
 
 /** One change to make, such as a patch or an undo. The optional parts are a session's. */
 export interface Job {

@@ -208,3 +208,20 @@ test.each([(edit) => [edit], (edit) => edit, (edit) => ({ edits: [edit] })])("ed
   const { tree } = await run({ g: "g" }, JSON.stringify(wrap({ kind: "create", path: "f", content }), null, 2));
   expect(tree).toEqual({ f: content, g: "g" });
 });
+
+test.each([
+  [{ command: "insert", insert_line: 0, insert_text: "x\n" }, "x\na\nb\n"],
+  [{ command: "insert", insert_line: 2, new_str: "x" }, "a\nb\nx\n"],
+  [{ command: "str_replace", old_str: "a\n" }, "b\n"],
+  [{ command: "create", file_text: "x" }, "x"],
+  [{ command: "view" }, "a\nb\n"],
+])("the text editor command %j gives %j", async (command, after) => {
+  expect((await run({ f: "a\nb\n" }, [{ ...command, path: "f" }], { yes: true })).tree).toEqual({ f: after });
+});
+
+test.each([
+  ["\nb\n", "B\n", "a\nB\nc\nd\n"],
+  ["a\n...\nd\n", "A\n...\nD\n", "A\nb\nc\nD\n"],
+])("the SEARCH text %j is read as Aider reads it", async (search, replacement, after) => {
+  expect((await run({ f: "a\nb\nc\nd\n" }, [blocks(`f\n${block(search, replacement)}`)])).tree).toEqual({ f: after });
+});

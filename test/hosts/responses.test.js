@@ -49,6 +49,12 @@ test("the calls of one response are one transaction, and the report goes to the 
   expect(treeOf(cwd)).toEqual(FILES);
 });
 
+test("a new file that ends in a bare plus has one final newline, as with OpenAI's applyDiff", async () => {
+  const cwd = workspace();
+  await answerPatchCalls(responseOf(fileCall({ type: "create_file", path: "a", diff: "+a\n+\n" })), { cwd });
+  expect(treeOf(cwd)).toEqual({ a: "a\n" });
+});
+
 test("it moves, rewrites, echoes the caller, and leaves other tools' calls alone", async () => {
   const cwd = workspace({ "a.txt": "one\n", "new.txt": "old\n" });
   const caller = { type: "direct" };

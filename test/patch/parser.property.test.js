@@ -17,7 +17,7 @@ const LINES = [
   ...["*** Begin Patch", "*** End Patch", " *** End Patch", "*** End Patch ***", "*** End Patch x", "*** End of File"],
   ...["*** Add File: a", " *** Add File: a", "\t*** Delete File: a", "*** Delete File: b ***", "*** Add File:"],
   ...["*** Update File: a", " *** Update File: a", "*** Move to: b", "*** Environment ID: e", "*** other", "***"],
-  ...["@@", "@@", "@@ a", "@@a", "@@ -1,0 +2 @@", "+a", "+", "-a", " a", " ", "", "\r", "\t", "a"],
+  ...["a\nb\nc\nd", "@@", "@@", "@@ a", "@@a", "@@ -1,0 +2 @@", "+a", "+", "-a", " a", " ", "", "\r", "\t", "a"],
   ...["\\ No newline at end of file", "\\ Ends with CRLF", "\\ other"],
   ...[" +a", "\t+a", "** Add File: a", " Add File: a", "***Updated", '{"a": "*** Begin Patch"}'],
   ...[
@@ -64,7 +64,7 @@ test("the sentence generator reaches every rule and alternative of the grammar",
   const { arbitrary, choices } = derivations();
   // These only sort lines into kinds, or look ahead.
   const rules = Object.keys(patchGrammar().rules).filter(
-    (name) => !/^(line(_.*)?|spaced|landmark|sectionHeader)$/.test(name),
+    (name) => !/^(line(_.*)?|spaced|landmark|sectionHeader|lapse)$/.test(name),
   );
   const unreached = new Set([...rules, ...choices.filter((name) => !name.includes("~"))]);
   let samples;
@@ -125,7 +125,9 @@ property(
   "reading outlines piece by piece agrees with the grammar on the whole text",
   [texts.map((text) => text.replace(/(?<!\n)$/, "\n"))],
   async (text) =>
-    expect(attempt(() => readEnvelope(text, DEFAULT_LIMITS)).value?.operations).toEqual(parseDirectly(text)),
+    expect(attempt(() => readEnvelope(text, DEFAULT_LIMITS)).value?.operations).toEqual(
+      attempt(() => parseDirectly(text)).value,
+    ),
   2,
 );
 

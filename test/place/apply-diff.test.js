@@ -20,6 +20,8 @@ test.each([
   ["x\ny\nx\n", "@@\n-x\n+z\n", /lines 1 and 3/],
   ["limit = 5\n", "@@\n-limit = 3\n+z\n", /patch line 2 expects/],
   ["a\n", "@@\n-a\n+b\n*** Delete File: other\n", /file header/],
+  ["a\nb\n", "@@\n+x\n", /where chunk 1 goes/],
+  ["a\nb\n", "@@\n-a\n+// ... existing code ...\n", /placeholder/],
   ["a\n\ud800", "@@\n-a\n+b\n", /surrogate/],
 ])("applyDiff(%j, %j) throws rather than guess", (text, diff, message) => {
   expect(() => applyDiff(text, diff)).toThrow(PatchError);

@@ -54,6 +54,10 @@ export function parseFileOperation(value: unknown): Result<Operation> {
   const moveTo = value.type === "update_file" ? (value.move_to ?? value.moveTo ?? undefined) : undefined;
   const kind = value.type === "create_file" ? "add" : "update";
   const parsed = parseSection(moveTo === undefined ? { kind, path } : { kind: "update", path, moveTo }, value.diff);
-  if (parsed.ok) return parsed;
+  if (parsed.ok) return { ok: true, value: withOneFinalNewline(parsed.value) };
   return { ok: false, problems: parsed.problems.map((it) => ({ ...it, path, message: `${path}: ${it.message}` })) };
 }
+
+/** OpenAI's own `applyDiff` joins the lines of a new file, so there a last "+" alone is how a file gets its final newline. */
+const withOneFinalNewline = (operation: Operation): Operation =>
+  operation.kind === "add" ? { ...operation, content: operation.content.replace(/(?<=\n)\n$/, "") } : operation;

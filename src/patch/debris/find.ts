@@ -3,12 +3,11 @@ import { PatchError, type Problem } from "../../problem.js";
 import { clip } from "../../text/words.js";
 import { AS_WRITTEN, type Operation } from "../patch.js";
 import { KnownLines, type Passage, passageOfChunk, passageOfFile } from "./passage.js";
-import { RULES, Suspect } from "./rules.js";
+import { RULES } from "./rules.js";
+import { MAX_EXAMINED, Suspect } from "./suspect.js";
 
-/** More than a model writes in one answer. Of a longer passage only this much of the end is examined. */
-const MAX_EXAMINED = 256 * 1024;
 /** A passage that has this many innocent lookalikes of one kind is about them. */
-const MAX_SUSPECTS = 100;
+const MAX_SUSPECTS = 500;
 const MAX_LINE_LENGTH = 100_000;
 
 export const IN_A_PATCH = `end its section with a line "${AS_WRITTEN}"`;
