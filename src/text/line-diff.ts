@@ -21,7 +21,8 @@ export function diffLineLists(before: readonly string[], after: readonly string[
   for (const [end, newEnd] of [...landmarks(before, after), [before.length, after.length] as const]) {
     if (start < end || newStart < newEnd) {
       const added = after.slice(newStart, newEnd);
-      const found = shortestDiff(before.slice(start, end), added, start) ?? lineByLine(before, { start, end, added });
+      const found =
+        shortestDiff(before.slice(start, end), added, start) ?? withoutLandmarks(before, { start, end, added });
       for (const replacement of found) replacements.push(replacement);
     }
     [start, newStart] = [end + 1, newEnd + 1];
@@ -29,10 +30,33 @@ export function diffLineLists(before: readonly string[], after: readonly string[
   return replacements;
 }
 
-/** For text without landmarks, such as a table with a word changed in many rows: if no line moved, compares them in place. */
-function lineByLine(before: readonly string[], whole: Replacement): Replacement[] {
-  const { start, end, added } = whole;
-  if (added.length !== end - start) return [whole];
+/** For text such as a table with a word changed in many rows. */
+const withoutLandmarks = (before: readonly string[], whole: Replacement): Replacement[] =>
+  whole.added.length === whole.end - whole.start ? lineByLine(before, whole) : windowByWindow(before, whole);
+
+/** Diffs a window of each side, and goes on from the last lines that they share. It stops where most lines differ. */
+function windowByWindow(before: readonly string[], { start, end, added }: Replacement): Replacement[] {
+  const ranges: { start: number; end: number; newStart: number; newEnd: number }[] = [];
+  let [at, newAt] = [start, 0];
+  const replace = (from: number, to: number, count: number) => {
+    const newStart = newAt + from - at;
+    [at, newAt] = [to, newStart + count];
+    const touching = ranges.at(-1)?.end === from ? ranges.pop() : undefined;
+    ranges.push({ start: from, newStart, ...touching, end: at, newEnd: newAt });
+  };
+  while (at < end || newAt < added.length) {
+    const old = before.slice(at, Math.min(end, at + MAX_EDITS_DIFFED));
+    const found = shortestDiff(old, added.slice(newAt, newAt + MAX_EDITS_DIFFED), at);
+    // What a window's end cuts off looks like a change, so only its first half counts.
+    const half = Math.min(end, at + MAX_EDITS_DIFFED / 2);
+    if (!found) replace(at, end, added.length - newAt);
+    for (const it of found ?? []) if (it.start <= half) replace(it.start, it.end, it.added.length);
+    if (at < half) [at, newAt] = [half, newAt + half - at];
+  }
+  return ranges.map(({ start, end, newStart, newEnd }) => ({ start, end, added: added.slice(newStart, newEnd) }));
+}
+
+function lineByLine(before: readonly string[], { start, added }: Replacement): Replacement[] {
   const replacements: Replacement[] = [];
   for (let at = 0; at < added.length; at++) {
     const from = at;

@@ -15,8 +15,8 @@ export const nextLine = (bytes: Buffer, at: number): number => bytes.indexOf(LF,
 /** A last line without an ending counts too. */
 export function countLines(bytes: Buffer): number {
   let count = 0;
-  for (let at = 0; at < bytes.length; at++) if (bytes[at] === LF) count++;
-  return count + (bytes.length > 0 && bytes.at(-1) !== LF ? 1 : 0);
+  for (let at = 0; at < bytes.length; at = nextLine(bytes, at)) count++;
+  return count;
 }
 
 /** The same change as splices of whole lines, without the lines that it leaves as they were. Only changed regions are diffed. */
@@ -47,8 +47,9 @@ export function lineSplices(before: Buffer, { list }: Splices): Splices {
 
 function diffLines(before: Buffer, after: Buffer): Splices {
   if (before.length === 0 || after.length === 0) return Splices.between(before, after);
-  if (Math.max(countLines(before), countLines(after)) > MAX_LINES_DIFFED)
-    return new Splices([{ start: 0, end: before.length, bytes: after }]);
+  const count = Math.max(countLines(before), countLines(after));
+  if (count === 1 || count > MAX_LINES_DIFFED)
+    return before.equals(after) ? Splices.NONE : new Splices([{ start: 0, end: before.length, bytes: after }]);
   const [old, now] = [linesOf(before), linesOf(after)];
   let [line, offset] = [0, 0];
   const offsetOf = (wanted: number) => {

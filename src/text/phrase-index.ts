@@ -5,7 +5,7 @@ export interface Range {
 }
 
 /** A longer phrase is known by overlapping parts of this length, so a scan needs at most this many passes. */
-const MAX_PROBE_BYTES = 16;
+export const MAX_PROBE_BYTES = 16;
 const PRIME = 16_777_619;
 const FILTER_BITS = 20;
 
@@ -30,8 +30,8 @@ export class PhraseIndex {
     }
   }
 
-  /** Records that `bytes` lie within `place`. */
-  scan(bytes: Buffer, place: Range): void {
+  /** Records that `bytes` lie in `place`. */
+  scan(bytes: Buffer, place: number): void {
     const { filter, ranges } = this;
     for (const length of this.lengths) {
       let [hash, weight] = [0, 1];
@@ -41,8 +41,8 @@ export class PhraseIndex {
         hash = (Math.imul(hash, PRIME) + (bytes[at] as number) - leaving) | 0;
         const key = keyOf(hash, length);
         const range = filter[key & (filter.length - 1)] ? ranges.get(key) : undefined;
-        if (range && place.first < range.first) range.first = place.first;
-        if (range && place.last > range.last) range.last = place.last;
+        if (range && place < range.first) range.first = place;
+        if (range && place > range.last) range.last = place;
       }
     }
   }

@@ -1,6 +1,6 @@
-import { lineStart, nextLine } from "./line-splices.js";
+import { nextLine } from "./line-splices.js";
 import { Lines } from "./lines.js";
-import { PhraseIndex, type Range } from "./phrase-index.js";
+import { MAX_PROBE_BYTES, PhraseIndex, type Range } from "./phrase-index.js";
 import { growthOf, Splices } from "./splice.js";
 
 /** Whole lines of a working text, good until its next change. */
@@ -123,8 +123,9 @@ export class WorkingText {
     }
     const { first, last } = excerpt.blocks;
     const old = this.blocks.slice(first, last + 1);
-    this.blocks = this.blocks.slice(0, first).concat(this.recut(old, splices, bytes), this.blocks.slice(last + 1));
-    if (this.index) this.indexChanges(this.index, old, splices.invert(excerpt.bytes), bytes);
+    const changed = this.recut(old, splices, bytes);
+    this.blocks = this.blocks.slice(0, first).concat(changed, this.blocks.slice(last + 1));
+    if (this.index) indexChanges(this.index, changed, splices.invert(excerpt.bytes), bytes);
   }
 
   /** The blocks of `bytes`, which `splices` made of the `old` blocks. Unchanged lines stay in their home. */
@@ -141,21 +142,9 @@ export class WorkingText {
     });
   }
 
-  /** `changed` tells where the new text lies in `bytes`. */
-  private indexChanges(index: PhraseIndex, old: readonly Block[], changed: Splices, bytes: Buffer): void {
-    const place = { first: old[0]?.home ?? 0, last: old.at(-1)?.home ?? 0 };
-    let done = 0;
-    for (const { start, end } of changed.list) {
-      if (end < done) continue;
-      const from = Math.max(done, lineStart(bytes, start));
-      done = nextLine(bytes, end);
-      index.scan(bytes.subarray(from, done), place);
-    }
-  }
-
   private newIndex(): PhraseIndex {
     const index = new PhraseIndex(this.phrases());
-    for (const { bytes, home } of this.blocks) index.scan(bytes, { first: home, last: home });
+    for (const { bytes, home } of this.blocks) index.scan(bytes, home);
     return index;
   }
 
@@ -178,5 +167,21 @@ export class WorkingText {
 
   private block(index: number): Block {
     return this.blocks[index] as Block;
+  }
+}
+
+/** `blocks` are those of `bytes`, and `inverse` tells where the new text lies in them. */
+function indexChanges(index: PhraseIndex, blocks: readonly Block[], inverse: Splices, bytes: Buffer): void {
+  let [at, blockStart, done] = [0, 0, 0];
+  for (const { start, end, bytes: removed } of inverse.list) {
+    // Where two lines were joined, the second may have moved to the block before.
+    const reached = end >= done && removed.includes("\n") ? nextLine(bytes, end) : 0;
+    const [from, to] = [Math.max(start, done) - MAX_PROBE_BYTES, Math.max(reached, end + MAX_PROBE_BYTES)];
+    for (let block = blocks[at]; block && to > done; block = blocks[++at]) {
+      index.scan(block.bytes.subarray(Math.max(0, from - blockStart), to - blockStart), block.home);
+      if (blockStart + block.bytes.length >= to) break;
+      blockStart += block.bytes.length;
+    }
+    done = Math.max(done, to);
   }
 }

@@ -93,6 +93,14 @@ describe("a diff shows only what changed, in a file without a unique line", () =
     expect(files).toMatchObject([{ added: 286, removed: 143 }]);
   });
 
+  test.each([
+    ["UTF-16", [{ kind: "str_replace", path: "f", oldText: "false", newText: "0,\n  1", replaceAll: true }], "utf16le"],
+    ["a rewrite", [{ kind: "overwrite", path: "f", content: text.replaceAll("false", "0,\n  1") }], "utf8"],
+  ])("where the offsets are not known, as in %s", async (_, edits, encoding) => {
+    const fs = new MemoryFileSystem({ "/f": Buffer.from(encoding === "utf8" ? text : `\uFEFF${text}`, encoding) });
+    expect((await applyPatch(edits, { fs, dryRun: true })).files).toMatchObject([{ added: 286, removed: 143 }]);
+  });
+
   test("after many patches of a session, and another writer's edit between two", async () => {
     const fs = new MemoryFileSystem({ "/f": text });
     const session = createSession({ fs });

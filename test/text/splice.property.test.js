@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect } from "vitest";
+import { diffLineLists } from "../../src/text/line-diff.js";
 import { lineSplices } from "../../src/text/line-splices.js";
 import { Splices } from "../../src/text/splice.js";
 import { property } from "../support/fuzz.js";
@@ -50,3 +51,22 @@ property("a change as whole lines is the same change", [bytes(30), change], (bef
   const isEdge = (at) => at === 0 || at === before.length || before[at - 1] === 10;
   expect(lines.list.filter(({ start, end }) => !isEdge(start) || !isEdge(end))).toEqual([]);
 });
+
+property(
+  "a diff of long texts without a unique line is in order, and gives the new text",
+  [fc.array(fc.tuple(fc.constantFrom("a", "b", "c"), fc.nat(40)), { minLength: 300, maxLength: 1500 }), fc.nat(500)],
+  (rows, tail) => {
+    const before = rows.map(([line]) => line);
+    const changed = rows.flatMap(([line, luck]) => [[], [line, "d"], ["d"], Array(30).fill("e")][luck] ?? line);
+    const after = tail % 2 ? [...changed, ...Array(tail).fill("f")] : changed.slice(0, changed.length - tail);
+    const result = [];
+    let done = -1;
+    for (const { start, end, added } of diffLineLists(before, after)) {
+      expect(start).toBeGreaterThan(done);
+      result.push(...before.slice(Math.max(0, done), start), ...added);
+      done = end;
+    }
+    expect([...result, ...before.slice(Math.max(0, done))]).toEqual(after);
+  },
+  0.1,
+);
