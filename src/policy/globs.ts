@@ -68,8 +68,8 @@ function* patternsOf(glob: string, base: string, reading: Reading): Generator<Pa
 }
 
 function spellingsOf(glob: string, reading: Reading): Set<string> {
-  // In a glob with no "/", a backslash may be Windows' separator.
-  const slashed = glob.includes("/") ? glob : glob.replaceAll("\\", "/");
+  // After a drive, or in a glob with no "/", a backslash may be Windows' separator.
+  const slashed = glob.includes("/") && !/^[a-z]:\\/i.test(glob) ? glob : glob.replaceAll("\\", "/");
   if (reading !== "guard") return new Set([sep === "/" ? glob : slashed]);
   const spellings = [glob, slashed, glob.trim() || glob].flatMap((it) => {
     if (it.startsWith("/")) return [it, `.${it}`];

@@ -26,7 +26,7 @@ export async function layerOf(
     if (reading !== "guard" && !isAbsolute(pattern.glob)) return [pattern];
     const { path, via } = await survey.resolve(pattern.start);
     // A link in the workspace may be a stranger's, and must not widen what is allowed.
-    const follows = via.length > 0 && (reading === "guard" || !via.some((link) => isInside(base, link)));
+    const follows = path !== pattern.start && (reading === "guard" || !via.some((link) => isInside(base, link)));
     return follows ? [pattern, { ...pattern, start: path }] : [pattern];
   }
   async function compile(globs: readonly string[], reading: Reading): Promise<GlobSet> {

@@ -89,6 +89,19 @@ test("a short name is guarded as the long one is", async () => {
   assert.equal(await statusOf(".claude", "settings.json"), "ask");
 });
 
+test("rules match in Windows' spellings", async () => {
+  const cwd = workspace({ ".git/config": "[core]\nhooksPath = tools\\\\hooks\n" });
+  const under = async (verdict, glob, path) =>
+    (await apply(cwd, [add(path, "x")], { policy: { rules: [{ verdict, paths: [glob] }] } })).status;
+  for (const glob of ["src\\a.txt", `${cwd}\\src\\**`, `${lowerDrive(cwd)}/src/**`, `${shortPath(cwd)}\\src`, "/src"])
+    assert.equal(await under("reject", glob, "src/a.txt"), "rejected", glob);
+  assert.equal(await under("reject", "/**", "../out"), "rejected");
+  assert.equal(await under("allow", `${lowerDrive(join(cwd, ".."))}\\out`, "../out"), "applied");
+  assert.equal(await under("allow", ".env", ".env"), "applied");
+  assert.equal(await under("allow", "**", "tools/hooks/pre-commit"), "ask");
+  assert.equal(await under("allow", "**", ".vscode\\tasks.json"), "ask");
+});
+
 test("a name that Windows cannot use is refused, and one that is there can be deleted", async () => {
   const names = [
     "nul",
