@@ -28,7 +28,7 @@ const { metafile } = buildSync({
   outfile: "dist/bundle.js",
   // Rarely needed, so they are required when used instead of read at every start.
   external: ["iconv-lite", "vscode-jsonrpc", "cross-spawn", "*/mcp-sdk.js", "./ohm.js", ...PARSERS],
-  alias: { "ohm-js": "./scripts/ohm-on-demand.js" },
+  alias: { "ohm-js": "./scripts/ohm-on-demand.js", "node:fs": "./scripts/fs-once.js" },
   conditions: ["patchgate-source", "module"],
   mainFields: ["module", "main"],
   supported: { "dynamic-import": false },

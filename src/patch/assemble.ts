@@ -30,6 +30,7 @@ export class Assembler {
   /** The line at which the open Add stopped giving "+", and how much content it had by then. */
   private lapse: { readonly line: SourceLine; readonly length: number } | undefined;
   private hasPluses = false;
+  private lastRun = "";
 
   private readonly counts = { operations: 0, chunks: 0, chunkLines: 0 };
 
@@ -39,7 +40,8 @@ export class Assembler {
   take(text: string, number: number, labels: ReadonlyMap<LineKind, Label>): void {
     // The usual Add, in one step: no string is made for a line.
     if (this.section?.kind === "add" && [...labels.values()].every((it) => it === "added") && !text.includes("\r")) {
-      this.addLines(this.section, withoutPluses(text));
+      this.lastRun = withoutPluses(text);
+      this.addLines(this.section, this.lastRun.slice(0, -1));
       this.hasPluses = true;
       return;
     }
@@ -64,7 +66,12 @@ export class Assembler {
   closeSection(): void {
     const { section, lapse } = this;
     this.closeChunk();
-    if (section?.kind === "add") section.content += this.ending ?? "";
+    if (section?.kind === "add") {
+      // Where one run is the whole file, joining its last line feed on again would copy all of it.
+      const isOneRun = this.ending === "\n" && this.lastRun.length === section.content.length + 1;
+      section.content = isOneRun ? this.lastRun : section.content + (this.ending ?? "");
+      this.lastRun = "";
+    }
     if (section?.kind === "add" && lapse && !isMostOfFile(section.content.slice(lapse.length), lapse.length))
       throw new PatchError(syntaxError(["beginPatch", "addHeader", "added"], lapse.line));
     [this.section, this.ending, this.heldBlanks, this.lapse, this.hasPluses] = [
@@ -188,7 +195,7 @@ function pathOf({ path = "" }: Fields): string {
   return (text.length - end > 1 && trimPads(text.slice(0, end))) || text;
 }
 
-/** Lines that all start with "+", without that and without the last line feed. */
+/** Lines that all start with "+", without that. */
 function withoutPluses(lines: string): string {
   // On 500,000 lines, this takes half the time of `replaceAll`.
   const bytes = Buffer.from(lines);
@@ -198,5 +205,5 @@ function withoutPluses(lines: string): string {
     bytes[length++] = byte;
     if (byte === LF) at++;
   }
-  return bytes.toString("utf8", 0, length - 1);
+  return bytes.toString("utf8", 0, length);
 }

@@ -59,11 +59,18 @@ function clueOf(name: string): string {
   return longest;
 }
 
+const MANY_PATHS = 16;
+
 /** To compile all names takes longer than to apply a patch, so each waits for a path that holds its clue. */
 function anyOf(names: readonly string[] = []): (lines: string) => boolean {
   let entries: { name: string; clue: string; regex?: RegExp }[] | undefined;
+  let anyClue: RegExp | undefined;
+  let calls = 0;
   return (lines) => {
     entries ??= names.map((name) => ({ name, clue: clueOf(name) }));
+    // For many paths, one search for all the clues repays its compiling.
+    if (++calls === MANY_PATHS) anyClue = new RegExp(entries.map(({ clue }) => clue.replace(/\W/g, "\\$&")).join("|"));
+    if (anyClue?.test(lines) === false) return false;
     return entries.some((entry) => {
       if (!lines.includes(entry.clue)) return false;
       entry.regex ??= new RegExp(`${sourceOf(entry.name)}\\n`);
