@@ -1,7 +1,7 @@
 // What a chunk's anchors, line number and End of File say about a place.
 import { firstAtLeast, lastUpTo } from "../../text/lines.js";
 import { type Blocks, depthOf } from "../search/blocks.js";
-import type { Match, Target } from "../target.js";
+import { isMatched, type Match, type Target } from "../target.js";
 import { DOUBT } from "./doubt.js";
 import type { Situation } from "./situation.js";
 
@@ -29,7 +29,8 @@ export interface HeaderEvidence {
 
 export function weighHeader(situation: Situation, target: Target, match: Match): HeaderEvidence {
   const { anchors, startLine, endOfFile, lines } = target.chunk;
-  const isNumbered = startLine === match.start + 1;
+  // A model that does not know the number writes 1, so that is no evidence for a place which is only like the chunk.
+  const isNumbered = startLine === match.start + 1 && (startLine > 1 || (match.rows?.every(isMatched) ?? true));
   let doubt = startLine && !isNumbered ? DOUBT.wrongNumber : 0;
   // A note that a line has no newline says End of File too.
   if (match.end !== situation.file.count && (endOfFile || lines.some(({ ending }) => ending === "")))
