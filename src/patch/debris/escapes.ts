@@ -8,7 +8,7 @@ export const hasEscapedIndent = (suspect: Suspect, passage: Passage): boolean =>
   !passage.file.matches(/^ *\\t/m);
 
 /** After the end of a statement or before an indented line: "a();\nb();", "def f():\n    pass". */
-const ESCAPED_BREAK = /[;{}](?:\\r)?\\n|[\w:,)"](?:\\r)?(?:\\n)+(?: {2,}[\w"}]|\\t)/;
+const ESCAPED_BREAK = /[;{}](?:\\r)?\\n|[\w:,)"](?:\\r)?(?:\\n){1,4}(?: {2,}[\w"}]|\\t)/;
 
 export function hasEscapedBreaks(suspect: Suspect, passage: Passage): boolean {
   const { line } = suspect;
