@@ -1,6 +1,7 @@
 // The changes of a recorded patch, made again from its inverse so that they can be shown.
 import { fingerprint, sizeIn } from "../plan/content.js";
 import type { Inverse, InversePath } from "../plan/inverse.js";
+import { newModeOf } from "../plan/modes.js";
 import { Overlay, type OverlayContext } from "../plan/overlay.js";
 import { type Change, type Content, FileContent } from "../plan/plan.js";
 import { Splices } from "../text/splice.js";
@@ -68,11 +69,13 @@ export async function replay({ paths }: Inverse, context: OverlayContext, backwa
   ];
   const changes = paths.map(({ path, guarded }): Change => {
     const [before, arrival, destination] = [befores.get(path), arrivals.get(path), departures.get(path)];
+    const after = afters.get(path);
     return {
       path,
       via: [],
       before,
-      after: afters.get(path),
+      after,
+      newMode: after && newModeOf(befores.get(arrival?.from ?? path), after),
       fate: before && (destination === undefined ? "deleted" : destination === path ? "kept" : "moved"),
       origin: arrival?.from,
       splices: arrival?.splices ?? Splices.NONE,

@@ -13,6 +13,7 @@ import type { Content } from "./plan.js";
 
 type FileRestore = Extract<Restore, { kind: "file" }>;
 
+const LF = 10;
 const MAX_QUOTED_LINES = 4;
 
 export const undoConflict = (path: string, fault: string, evidence: readonly string[] = []): Problem => ({
@@ -113,5 +114,6 @@ function quoted(bytes: Buffer, label: (index: number) => string): [string, strin
   for (; at < bytes.length && rows.length < MAX_QUOTED_LINES; at = nextLine(bytes, at))
     rows.push([label(rows.length), `| ${clip(bytes.toString("utf8", at, nextLine(bytes, at)).replace(/\r?\n$/, ""))}`]);
   if (at < bytes.length) rows.push(["", `  and ${plural(countLines(bytes.subarray(at)), "more line")}`]);
+  else if (at > 0 && bytes.at(-1) !== LF) rows.push(["", "  with no line break after it"]);
   return rows.length > 0 ? rows : [[label(0), "  (nothing there)"]];
 }

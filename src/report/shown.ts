@@ -2,7 +2,7 @@ import type { Finding } from "../policy/policy.js";
 import { printable } from "../text/words.js";
 import type { FileReport } from "./outcome.js";
 import { colourDiff, painter } from "./request.js";
-import { diffLines, fileLine, findingLines } from "./text.js";
+import { diffLines, fileLine, findingLines, folderLines } from "./text.js";
 
 /** A recorded or waiting patch, without its content. It is fit to show to a model. */
 export interface ListedPatch {
@@ -20,6 +20,8 @@ export interface ListedPatch {
 }
 
 export interface ShownPatch extends ListedPatch {
+  readonly newFolders: readonly string[];
+  readonly removedFolders: readonly string[];
   readonly diff: string;
   /** Whether the diff leaves out a guarded file, because the reader may be a model. */
   readonly withheld: boolean;
@@ -38,7 +40,7 @@ export function formatPatchEntry(patch: ListedPatch | ShownPatch, { here = "", c
   };
   const lines = [
     paint("bold", printable([id, time, ...words[state], ...(cwd === here ? [] : [`in ${cwd}`])].join("  "))),
-    ...files.map(fileLine).map(printable),
+    ...[...files.map(fileLine), ...("diff" in patch ? folderLines(patch) : [])].map(printable),
     ...findingLines(findings).map((line) => paint("yellow", printable(`  ${line}`))),
   ];
   const body =

@@ -2,6 +2,7 @@
 // Of the file as it was, only excerpts around the change need be known.
 import { certainPartners, NO_PARTNER } from "./certain-partners.js";
 import type { Excerpt } from "./excerpts.js";
+import { IntactExcerpts } from "./intact-excerpts.js";
 import { landmarks } from "./line-diff.js";
 import { countLines, lineSplices, nextLine } from "./line-splices.js";
 import { firstAtLeast } from "./lines.js";
@@ -37,6 +38,8 @@ interface Hunk {
   readonly end: number;
 }
 
+type Bounds = [number, number, number, number];
+
 // Equal lines have equal ids. These ids stand for no line.
 const [NEW_LINE, GAP, TOP, BOTTOM] = [-1, -2, -3, -4];
 const LF = 10;
@@ -69,15 +72,16 @@ class Merge {
   private readonly offsets: Int32Array;
   /** Lines that occur once on each side, and in the same order. TOP and BOTTOM are two of them. */
   private readonly landmarks: { readonly old: number[]; readonly now: number[] };
-  /** By the landmark that ends a stretch, the partners of its lines. Undefined for one with a gap in it. */
-  private readonly stretches = new Map<number, Int32Array | undefined>();
-  private readonly intact = new Map<Excerpt, number | undefined>();
+  /** By the landmarks at the ends of a stretch, the partners of its lines. Undefined for one with a gap in it. */
+  private readonly stretches = new Map<string, Int32Array | undefined>();
+  private readonly intact: IntactExcerpts;
 
   constructor(
     change: Splices,
-    private readonly base: Base,
+    base: Base,
     private readonly now: Buffer,
   ) {
+    this.intact = new IntactExcerpts(base.size, now);
     const ids = new Map<string, number>();
     const oldIds = [TOP];
     let [known, next] = [0, 0];
@@ -118,7 +122,7 @@ class Merge {
   /** The hunk's splice in the file as it is now, unless a later edit meets it. */
   place(hunk: Hunk): Splice | undefined {
     const { start, end, bytes } = hunk.splice;
-    const at = (this.isPinned(hunk) ? this.offsetByLines(hunk) : undefined) ?? this.offsetInIntactExcerpt(hunk);
+    const at = this.isPinned(hunk) ? this.offsetByLines(hunk) : this.intact.offsetOf(hunk.excerpt, hunk.splice);
     if (at === undefined) return undefined;
     // A last line without a line break would be joined to what has been added after it.
     const joins = bytes.length > 0 && bytes.at(-1) !== LF && at + end - start < this.now.length;
@@ -127,25 +131,22 @@ class Merge {
 
   /** Whether somebody has made this very change already. */
   isMade(hunk: Hunk): boolean {
-    const { first, end, splice } = hunk;
-    const [above, below] = [this.partner(first - 1), this.partner(end)];
-    return (
-      this.isPinned(hunk) &&
-      above !== NO_PARTNER &&
-      below !== NO_PARTNER &&
-      this.lines(above + 1, below).equals(splice.bytes)
-    );
+    if (!this.isPinned(hunk)) return false;
+    const partner = this.partnersAround(hunk);
+    const [above, below] = [partner(hunk.first - 1), partner(hunk.end)];
+    return above !== NO_PARTNER && below !== NO_PARTNER && this.lines(above + 1, below).equals(hunk.splice.bytes);
   }
 
-  conflictAt({ excerpt, splice, first, end }: Hunk): Conflict {
-    const expected = excerpt.bytes.subarray(splice.start, splice.end);
-    const nearest = (from: number, step: number): number | undefined => {
+  conflictAt(hunk: Hunk): Conflict {
+    const expected = hunk.excerpt.bytes.subarray(hunk.splice.start, hunk.splice.end);
+    const partner = this.partnersAround(hunk);
+    const nearest = (from: number, step: number): number => {
       let line = from;
-      while (this.oldIds[line] !== GAP && this.partner(line) === NO_PARTNER) line += step;
-      return this.oldIds[line] === GAP ? undefined : this.partner(line);
+      while (this.oldIds[line] !== GAP && partner(line) === NO_PARTNER) line += step;
+      return partner(line);
     };
-    const [above, below] = [nearest(first - 1, -1), nearest(end, 1)];
-    if (above === undefined || below === undefined) return { expected };
+    const [above, below] = [nearest(hunk.first - 1, -1), nearest(hunk.end, 1)];
+    if (above === NO_PARTNER || below === NO_PARTNER) return { expected };
     return { expected, found: { line: above + 1, bytes: this.lines(above + 1, below) } };
   }
 
@@ -164,11 +165,12 @@ class Merge {
     return (old[firstAtLeast(old, from)] as number) < to;
   }
 
-  private offsetByLines({ first, end, splice }: Hunk): number | undefined {
-    const hasLines = end > first;
-    const head = hasLines ? this.partner(first) : this.partner(end);
+  private offsetByLines(hunk: Hunk): number | undefined {
+    const { first, end, splice } = hunk;
+    const partner = this.partnersAround(hunk);
+    const head = partner(first);
     if (head === NO_PARTNER) return undefined;
-    const follows = (line: number) => this.partner(line) === head + line - first;
+    const follows = (line: number) => partner(line) === head + line - first;
     for (let line = first; line < end; line++) if (!follows(line)) return undefined;
     const at = this.offsets[head] as number;
     const [keptAbove, keptBelow] = [follows(first - 1), follows(end)];
@@ -185,40 +187,25 @@ class Merge {
   }
 
   /**
-   * For a long file of repeated lines, which has no landmarks. The whole excerpt must be unchanged, and about as far from
-   * the start or the end as it was: farther off it could be a twin that the excerpt was too short to show.
+   * For each line near a hunk, the line of the file that it certainly is. Landmarks in or beside the hunk are not taken
+   * on trust: such a line may have been removed here, and written again elsewhere.
    */
-  private offsetInIntactExcerpt({ excerpt, splice }: Hunk): number | undefined {
-    if (excerpt.bytes.length === this.base.size) return undefined;
-    if (!this.intact.has(excerpt)) {
-      const { start, bytes } = excerpt;
-      const slack = bytes.length >> 1;
-      const expected = [start, start + this.now.length - this.base.size];
-      const near = (offset: number) => {
-        const from = Math.max(0, offset - slack);
-        const part = this.now.subarray(from, Math.max(0, offset + slack + bytes.length));
-        return [part.indexOf(bytes), part.lastIndexOf(bytes)].flatMap((at) => (at < 0 ? [] : from + at));
-      };
-      const [at, rival] = new Set(expected.flatMap(near));
-      const isSole = at !== undefined && rival === undefined && (this.now[at - 1] ?? LF) === LF;
-      this.intact.set(excerpt, isSole ? at : undefined);
-    }
-    const at = this.intact.get(excerpt);
-    return at === undefined ? undefined : at + splice.start;
-  }
-
-  /** The line of the file that this line of the base certainly is. */
-  private partner(line: number): number {
+  private partnersAround({ first, end }: Hunk): (line: number) => number {
     const { old, now } = this.landmarks;
-    const index = firstAtLeast(old, line);
-    if (old[index] === line) return now[index] as number;
-    const [oldFrom, newFrom] = [(old[index - 1] as number) + 1, (now[index - 1] as number) + 1];
-    if (!this.stretches.has(index)) {
-      const [before, after] = [this.oldIds.subarray(oldFrom, old[index]), this.newIds.subarray(newFrom, now[index])];
-      this.stretches.set(index, before.includes(GAP) ? undefined : certainPartners(before, after));
+    const upper = Math.max(0, firstAtLeast(old, first - 1) - 1);
+    const lower = Math.min(old.length - 1, firstAtLeast(old, end + 1));
+    const [oldTop, oldBottom, top, bottom] = [old[upper], old[lower], now[upper], now[lower]] as Bounds;
+    const key = `${upper} ${lower}`;
+    if (!this.stretches.has(key)) {
+      const [before, after] = [this.oldIds.subarray(oldTop + 1, oldBottom), this.newIds.subarray(top + 1, bottom)];
+      this.stretches.set(key, before.includes(GAP) ? undefined : certainPartners(before, after));
     }
-    const partner = this.stretches.get(index)?.[line - oldFrom] ?? NO_PARTNER;
-    return partner === NO_PARTNER ? partner : newFrom + partner;
+    const partners = this.stretches.get(key);
+    return (line) => {
+      if (line === oldTop || line === oldBottom) return line === oldTop ? top : bottom;
+      const partner = partners?.[line - oldTop - 1] ?? NO_PARTNER;
+      return partner === NO_PARTNER ? partner : top + 1 + partner;
+    };
   }
 
   private lines(from: number, to: number): Buffer {

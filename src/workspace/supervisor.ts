@@ -121,7 +121,8 @@ export class Supervisor {
     const proposal = await this.planAgain(waiting, UNANSWERED);
     const request = proposal.planId === waiting.id ? await proposal.request() : undefined;
     if (!request) throw new PatchError(stale(waiting));
-    const entry = listed(waiting, "waiting");
+    const { newFolders, removedFolders = [] } = request;
+    const entry = { ...listed(waiting, "waiting"), newFolders, removedFolders };
     if (reader === "person") {
       const { files, findings, fullDiff: diff } = request;
       return { ...entry, files, findings, diff, withheld: false, notes: [] };
@@ -145,7 +146,19 @@ export class Supervisor {
     const inexact = changes.filter((it) => approximate.has(it.path) && !isWithheld(it));
     const names = listOf(inexact.map(({ path }) => shownPath(cwd, path)));
     const notes = names ? [`the line numbers of ${names} are approximate, because of later edits`] : [];
-    return { id, time, state: undone ? "undone" : "applied", cwd, ...shown, withheld: changes.some(isWithheld), notes };
+    const made = inverse.newFolders.map((path) => shownPath(cwd, path)).sort();
+    const removed = (inverse.removedFolders ?? []).map(({ path }) => shownPath(cwd, path)).sort();
+    const folders = { newFolders: undone ? removed : made, removedFolders: undone ? made : removed };
+    return {
+      id,
+      time,
+      state: undone ? "undone" : "applied",
+      cwd,
+      ...shown,
+      ...folders,
+      withheld: changes.some(isWithheld),
+      notes,
+    };
   }
 
   private async records(direction: Direction): Promise<(Stored & { cwd: string })[]> {

@@ -108,6 +108,7 @@ test.each([
   ["puts the old line back beside the new", EDIT, { f: text("a b c C d e") }, "line 3 now has | c"],
   ["changes a file that it added", add("g", "1", "2"), { g: text("1 2 mine") }, "line 3 now has | mine"],
   ["deletes a file that it edited", EDIT, { f: null }, "f has been deleted"],
+  ["drops the line break after its last line", update("f", "e", "E"), { f: (it) => it.trim() }, "no line break"],
   ["converts the line endings", EDIT, { f: (it) => it.replaceAll("\n", "\r\n") }, "line endings"],
 ])("undo refuses, and shows where, if a later edit %s", async (_, patch, later, shown) => {
   const cwd = await editedSince({ f: text("a b c d e") }, patch, later);

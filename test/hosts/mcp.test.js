@@ -94,6 +94,8 @@ describe.each(Object.entries(CLIENTS))("%s", (_name, kind) => {
     const result = await (await connect(cwd, { kind, onAsk: () => ({ action: "cancel" }) })).apply(SECRET_EDIT);
     expect(result.content[0].text).toMatch(new RegExp(`nobody was asked.*--approve ${outcomeOf(result).planId}`, "s"));
     expect(treeOf(cwd)).toEqual(FILES);
+    expect(cli(cwd, ["--approve", outcomeOf(result).planId]).status).toBe(0);
+    expect(treeOf(cwd)[".env"]).not.toBe(FILES[".env"]);
   });
 
   test("it works in the client's first root, may write in the others, and follows their changes", async () => {
@@ -235,6 +237,16 @@ test("it has instructions and three tools to load at once, and programs get the 
   expect(result).not.toHaveProperty("structuredContent");
   expect(outcomeOf(result)).toEqual(JSON.parse(cli(cwd, ["--json", "--dry-run"], patchOf(EDIT)).stdout));
   expect(treeOf(cwd)).toEqual(FILES);
+});
+
+test("an undo that a new server asks about waits for the person too", async () => {
+  const cwd = workspace({ a: "1\n" });
+  cli(cwd, [], envelope(update("a", "1", "2")));
+  const { client } = await connect(cwd);
+  const { status, planId } = outcomeOf(await client.callTool({ name: "undo", arguments: {} }));
+  expect([status, treeOf(cwd)]).toEqual(["ask", { a: "2\n" }]);
+  expect(cli(cwd, ["--approve", planId]).status).toBe(0);
+  expect(treeOf(cwd)).toEqual({ a: "1\n" });
 });
 
 test("only an accepted form that says yes approves", async () => {

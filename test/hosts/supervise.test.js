@@ -84,6 +84,24 @@ describe("show", () => {
     expect(json(cwd, ["show"]).diff).toBe(diff);
   });
 
+  test.skipIf(process.platform === "win32")("lists folders and modes, before and after an undo", async () => {
+    const cwd = workspace({ "old/empty": { dir: true }, run: "run\n" });
+    const { historyId: id } = await record(
+      cwd,
+      envelope(remove("old/"), add("new/a", "a"), "*** Update File: run\n*** Mode: 755\n"),
+    );
+    const supervisor = await openSupervisor({ cwd });
+    const expected = {
+      files: [{ path: "new/a" }, { path: "run", mode: "755" }],
+      newFolders: ["new"],
+      removedFolders: ["old", "old/empty"],
+      diff: expect.stringContaining("old mode 100644\nnew mode 100755"),
+    };
+    expect(await supervisor.show(id)).toMatchObject(expected);
+    await supervisor.undo();
+    expect(await supervisor.show(id)).toMatchObject(expected);
+  });
+
   test("escapes what could repaint a terminal", async () => {
     const cwd = workspace();
     await record(cwd, envelope(add("a", "\x1b[2J")));

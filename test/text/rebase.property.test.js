@@ -1,7 +1,7 @@
 // Lines have identities here, so the true result is known however often their texts repeat.
 import { diffArrays } from "diff";
 import fc from "fast-check";
-import { expect } from "vitest";
+import { expect, test } from "vitest";
 import { certainPartners } from "../../src/text/certain-partners.js";
 import { excerptsAround } from "../../src/text/excerpts.js";
 import { rebase } from "../../src/text/rebase.js";
@@ -78,6 +78,29 @@ property(
   },
   5,
 );
+
+const edit = (at, removes, ...adds) => ({ at, removes, adds });
+test.each([
+  [
+    "a new first line, where the patch removed one",
+    [null, null, null, null, null, null],
+    edit(0, 1),
+    [edit(0, 0, null)],
+    0,
+  ],
+  ["a repeat of the line beside a removal", ["0", "0", null, "0", null, "0", null], edit(1, 1), [edit(1, 0, "0")], 0],
+  [
+    "the patch's line, removed and written elsewhere",
+    [null, "0", "0", null, null],
+    edit(3, 1, "4"),
+    [edit(0, 1, "4", "0"), edit(4, 1)],
+    1e4,
+  ],
+  ["the loss of one of two equal lines", [null, "6"], edit(0, 0, "6"), [edit(0, 2)], 0],
+])("no change is carried over %s", (_, file, patch, later, reach) => {
+  const { result, isUnchanged } = play({ file, patch, later, reach });
+  expect(result === undefined || isUnchanged).toBe(true);
+});
 
 function longestMatchings(a, b, i = 0, j = 0) {
   if (i === a.length) return [[]];
