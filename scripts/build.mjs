@@ -26,6 +26,9 @@ const { metafile } = buildSync({
   ...common,
   entryPoints: ["src/hosts/cli/main.ts"],
   outfile: "dist/bundle.js",
+  // Wrapped here, so that the launcher need not copy it.
+  banner: { js: "(function (module, require) {" },
+  footer: { js: "})" },
   // Rarely needed, so they are required when used instead of read at every start.
   external: ["iconv-lite", "vscode-jsonrpc", "cross-spawn", "*/mcp-sdk.js", "./ohm.js", ...PARSERS],
   alias: { "ohm-js": "./scripts/ohm-on-demand.js", "node:fs": "./scripts/fs-once.js" },

@@ -13,7 +13,7 @@ const MAX_AGE_MS = 30 * 24 * 3600 * 1000;
 
 function load(folder: string, cache: string): { commands: Commands; script: vm.Script } {
   const filename = `${folder}/bundle.js`;
-  const source = `(function (module, require) {${fs.readFileSync(filename, "latin1")}\n})`;
+  const source = fs.readFileSync(filename, "latin1");
   const options: vm.ScriptOptions = { filename };
   try {
     options.cachedData = fs.readFileSync(cache);
@@ -26,7 +26,9 @@ function load(folder: string, cache: string): { commands: Commands; script: vm.S
 
 /** A cache fits one V8 only. For another it is kept in the state folder, where no patch may put code unasked. */
 function launch(folder: string, command: "patchgate" | "applyPatchCommand"): void {
-  const engine = `${process.versions.v8}-${process.arch}`;
+  // V8 also rejects a cache that was made under other flags, of which --max-old-space-size is the common one.
+  const flags = process.env.NODE_OPTIONS?.includes("--max") ? "-flags" : "";
+  const engine = `${process.versions.v8}-${process.arch}${flags}`;
   const own = engine === BUILT_FOR ? undefined : `${require("../../fs/state-folder-path.js").stateFolder()}/code`;
   const cache = own ? `${own}/${BUILD_ID}-${engine}` : `${folder}/bundle.cache`;
   const { commands, script } = load(folder, cache);
