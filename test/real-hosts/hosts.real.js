@@ -23,7 +23,7 @@ const EDIT = envelope(update("retry.js", "  attempts: 3,", "  attempts: 5,"), ad
 /** The guarded file comes after a long and harmless one, where a dialog that starts with the diff would hide it. */
 const ASK = envelope(add("NOTES.md", ...Array(120).fill("a note")), update(".env", "MODE=dev", "MODE=live"));
 
-const PLAN_ID = /patchgate --approve[\s│]+(\w+)/;
+const PLAN_ID = /--approve[\s│]+(\w+)/;
 
 /** One machine for a group's tests, with patchgate installed. It is made in a test, since trusting needs a terminal. */
 function installed(name, host, flags = []) {

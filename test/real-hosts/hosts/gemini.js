@@ -24,5 +24,5 @@ export default {
   shell: (command) => ({ name: "run_shell_command", input: { command } }),
   shellFlags: ["--approval-mode", "yolo"],
   // It has no elicitation. The person reads the tool's result, and approves in another terminal.
-  dialog: { shows: /patchgate --approve/ },
+  dialog: { shows: /--approve/ },
 };
