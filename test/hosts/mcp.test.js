@@ -183,6 +183,23 @@ test.each([
   expect(treeOf(cwd)).toEqual({ "a.js": "// ... existing code ...\n" });
 });
 
+test("a cancelled edit waits under the id in its form: no tool applies it, and the person's command does", async () => {
+  const cwd = workspace(FILES);
+  let id;
+  function onAsk({ requestedSchema }) {
+    id = requestedSchema.properties.approve.description.split(" ").at(-1);
+    return { action: "cancel" };
+  }
+  const { client, edit, undo } = await connect(cwd, { onAsk });
+  const args = { file_path: ".env", old_string: "KEY=old", new_string: "KEY=new" };
+  for (const more of [{}, {}, { approve: id }, { approvedPlan: id }, { yes: true }]) await edit({ ...args, ...more });
+  await undo({ id });
+  await client.callTool({ name: "apply_patch", arguments: { patch: `--approve ${id}` } });
+  expect(treeOf(cwd)).toEqual(FILES);
+  expect([cli(cwd, ["show", id]).status, cli(cwd, ["--approve", id]).status]).toEqual([0, 0]);
+  expect(treeOf(cwd)[".env"]).toBe("KEY=new\nTOKEN=hidden\n");
+});
+
 test("replacing nothing makes a new file, and never replaces one", async () => {
   const cwd = workspace(FILES);
   const { edit } = await connect(cwd);
