@@ -89,7 +89,7 @@ export const succeed = <T>(value: T): Result<T> => ({ ok: true, value });
 export const fail = (problem: Problem): Failure => ({ ok: false, problems: [problem] });
 
 /** A model pays for each token, so a message describes only this many problems. */
-export const MOST_DESCRIBED = 20;
+export const MAX_DESCRIBED = 20;
 
 /** Problems as an exception: for unwinding within a stage, and for the few functions that are declared to throw. */
 export class PatchError extends Error {
@@ -99,10 +99,10 @@ export class PatchError extends Error {
   constructor(problems: Problem | readonly Problem[]) {
     const all = [problems].flat();
     const described = all
-      .slice(0, MOST_DESCRIBED)
+      .slice(0, MAX_DESCRIBED)
       .map((it) => [it.message, ...(it.evidence ?? []), it.help ?? []].flat().join("\n"));
     super(
-      [...described, ...(all.length > MOST_DESCRIBED ? [`and ${all.length - MOST_DESCRIBED} more`] : [])].join("\n\n"),
+      [...described, ...(all.length > MAX_DESCRIBED ? [`and ${all.length - MAX_DESCRIBED} more`] : [])].join("\n\n"),
     );
     this.problems = all;
   }

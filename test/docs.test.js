@@ -2,8 +2,8 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { applyPatch, formatOutcome, parsePatch } from "patchgate";
 import { expect, test } from "vitest";
-import { applyPatch, formatOutcome, parsePatch } from "../src/index.js";
 import { memoryWorkspace } from "./support/fuzz.js";
 import { cli, envelope, PROJECT, treeOf, workspace } from "./support/workspace.js";
 

@@ -11,7 +11,7 @@ import { chunkLine, sharedEnding } from "./chunk-lines.js";
 import { type FileText, isAsciiText, matchedBytes, unknownEncoding } from "./file-text.js";
 
 /** A chunk that this much context on each side leaves ambiguous gets a line number instead of more. */
-const MOST_CONTEXT_TO_PLACE = 12;
+const MAX_CONTEXT_TO_PLACE = 12;
 
 /** A replacement, and how many lines of context it wants on each side. */
 interface Padded extends Replacement {
@@ -78,7 +78,7 @@ class ChunkWriter {
         const { start, replacements } = spans[target.index] as Span;
         const ambiguous = !chunk.endOfFile && exact.starts(target).length !== 1;
         const repeats = appliedAt(file, target, wholeMatch(target, start)) !== undefined;
-        const most = repeats ? this.old.length : ambiguous && !pinned ? MOST_CONTEXT_TO_PLACE : 0;
+        const most = repeats ? this.old.length : ambiguous && !pinned ? MAX_CONTEXT_TO_PLACE : 0;
         for (const replacement of replacements.filter(({ context }) => context < most)) {
           replacement.context = wider(replacement.context);
           widened = true;
@@ -130,5 +130,5 @@ class ChunkWriter {
 /** 1, 2, 3, 6, 12, and then in large steps: only a long run of equal lines needs more. */
 function wider(context: number): number {
   if (context < 3) return context + 1;
-  return context * (context < MOST_CONTEXT_TO_PLACE ? 2 : 16);
+  return context * (context < MAX_CONTEXT_TO_PLACE ? 2 : 16);
 }

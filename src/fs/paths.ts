@@ -36,7 +36,7 @@ export interface Resolved {
 /** Tells the spelling under which a path is known, and its target if it is a link. */
 export type Lookup = (path: string) => Awaitable<{ readonly path: string; readonly target?: string | undefined }>;
 
-const MOST_LINKS = 40;
+const MAX_LINKS = 40;
 const namesIn = (path: string): string[] => path.split(sep === "/" ? "/" : /[\\/]/).reverse();
 
 /** On Windows "c:\" is "C:\", and a share's name has no case either. */
@@ -61,7 +61,7 @@ export async function resolvePath(
     const found = name === ".." ? { path: dirname(path) } : await lookup(childOf(path, name));
     if (found.target === undefined || (pending.length === 0 && !followLast)) path = found.path;
     else {
-      if (via.push(found.path) > MOST_LINKS) {
+      if (via.push(found.path) > MAX_LINKS) {
         throw new PatchError({ code: "bad-path", path: spelled, message: `${spelled} leads into a loop of links` });
       }
       const root = isAbsolute(found.target) ? rootOf(found.target) : "";

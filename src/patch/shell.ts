@@ -18,7 +18,7 @@ const OPENING = new RegExp(
   String.raw`^[ \t\r\n]*(?:cd[ \t]+(${FOLDER})[ \t]*&&[ \t\r\n]*)?${NAME}[ \t]*<<(-|(?!-))[ \t]*(${TAG})[ \t]*(\r?\n)`,
 );
 /** Longer than any path. On megabytes the pattern would overflow the stack. */
-const LONGEST_OPENING = 16_384;
+const MAX_OPENING_LENGTH = 16_384;
 
 /** The flags after which each shell takes its script. */
 const SCRIPT_FLAGS: readonly (readonly [shell: RegExp, flags: RegExp])[] = [
@@ -47,7 +47,7 @@ const unquoted = (word: string): string => (/^['"]/.test(word) ? word.slice(1, -
 
 function readScript(script: string): ShellCall {
   if (isBarePatch(script)) return { kind: "bare-patch" };
-  const [opening, folder, dash, tag, lineEnd] = OPENING.exec(script.slice(0, LONGEST_OPENING)) ?? [];
+  const [opening, folder, dash, tag, lineEnd] = OPENING.exec(script.slice(0, MAX_OPENING_LENGTH)) ?? [];
   if (opening === undefined || tag === undefined) return OTHER;
   const cwd = folder === undefined ? undefined : unquoted(folder);
   // `cd` reads these as options, or as the folder before.

@@ -8,12 +8,12 @@ export async function readContent(
   reader: FileReader,
   path: string,
   entry: Entry,
-  mostBytes: number,
+  maxBytes: number,
 ): Promise<Content | undefined> {
   if (entry.kind === "link") return { kind: "link", target: await reader.readLink(path) };
   if (entry.kind !== "file") return undefined;
   const attributes = { mode: entry.mode, owner: entry.owner };
-  if (entry.size > mostBytes) return { kind: "large", size: entry.size, modifiedAt: entry.modifiedAt, attributes };
+  if (entry.size > maxBytes) return { kind: "large", size: entry.size, modifiedAt: entry.modifiedAt, attributes };
   return new FileContent([asBuffer(await reader.read(path))], attributes);
 }
 

@@ -3,8 +3,8 @@ import { childOf, foldedName } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
 
 /** Hints cost folder listings, so only the first few of a patch get them. */
-const MOST_HINTS = 20;
-const MOST_ENTRIES_SEARCHED = 20_000;
+const MAX_HINTS = 20;
+const MAX_ENTRIES_SEARCHED = 20_000;
 const NOT_SEARCHED = /^(\..*|node_modules|vendor|target|dist|build|venv|__pycache__)$/;
 
 /** Whether two names differ by case, or by one slip: a letter added, dropped, changed, or swapped with the next. */
@@ -55,7 +55,7 @@ export class NearNames {
   }
 
   async folderLike(path: string): Promise<string | undefined> {
-    if (++this.hints > MOST_HINTS) return undefined;
+    if (++this.hints > MAX_HINTS) return undefined;
     const wanted = basename(path);
     const name = (await this.list(dirname(path))).find((candidate) => isNearMiss(candidate, wanted));
     const found = name && childOf(dirname(path), name);
@@ -64,7 +64,7 @@ export class NearNames {
 
   /** Its neighbours with a similar name or another extension, then its namesakes elsewhere in the workspace. */
   async filesLike(path: string): Promise<string[]> {
-    if (++this.hints > MOST_HINTS) return [];
+    if (++this.hints > MAX_HINTS) return [];
     const { base, name: stem, dir } = parse(path);
     const beside = (await this.list(dir)).filter((name) => isNearMiss(name, base) || parse(name).name === stem);
     this.workspace ??= this.indexWorkspace();
@@ -86,9 +86,11 @@ export class NearNames {
     let seen = 0;
     for (const folder of folders) {
       for (const name of await this.list(folder)) {
-        if (++seen > MOST_ENTRIES_SEARCHED) return byName;
+        if (++seen > MAX_ENTRIES_SEARCHED) return byName;
         const path = childOf(folder, name);
-        if (!byName.get(name.toLowerCase())?.push(path)) byName.set(name.toLowerCase(), [path]);
+        const namesakes = byName.get(name.toLowerCase()) ?? [];
+        namesakes.push(path);
+        byName.set(name.toLowerCase(), namesakes);
         // Names with a dot are nearly all files, and not worth a call each.
         if (!name.includes(".") && !NOT_SEARCHED.test(name) && (await this.isFolder(path))) folders.push(path);
       }

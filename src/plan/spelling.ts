@@ -6,8 +6,8 @@ import { clip } from "../text/words.js";
 import { inWorkspace, isWslShare } from "./foreign-paths.js";
 import { windowsNameFault, windowsPathFault } from "./windows-names.js";
 
-const LONGEST_PATH = 4096;
-const LONGEST_NAME = 255;
+const MAX_PATH_LENGTH = 4096;
+const MAX_NAME_BYTES = 255;
 
 /** "${workspaceFolder}/", "$PWD/", "$(pwd)/", "%CD%\", "<repo>/". Routes such as "$id/" and "[id]/" are real names. */
 const VARIABLE =
@@ -21,9 +21,9 @@ export async function checkSpelling(reader: FileReader, cwd: string, spelled: st
   const RELATIVE = "give the path from the workspace's root";
 
   if (spelled === "" || spelled.includes("\0")) throw refusal(spelled ? "holds a NUL character" : "is empty", RELATIVE);
-  const tooLong = (name: string) => Buffer.byteLength(name) > LONGEST_NAME;
-  if (spelled.length > LONGEST_PATH || (tooLong(spelled) && spelled.split(/[\\/]/).some(tooLong))) {
-    throw refusal("is too long", `keep each name within ${LONGEST_NAME} bytes`);
+  const tooLong = (name: string) => Buffer.byteLength(name) > MAX_NAME_BYTES;
+  if (spelled.length > MAX_PATH_LENGTH || (tooLong(spelled) && spelled.split(/[\\/]/).some(tooLong))) {
+    throw refusal("is too long", `keep each name within ${MAX_NAME_BYTES} bytes`);
   }
   if (spelled.startsWith("~/") && !(await exists("~")))
     throw refusal('starts with "~", which only a shell expands', RELATIVE);

@@ -4,8 +4,8 @@ import type { ApprovalRequest } from "./outcome.js";
 import { diffLines, fileLine, findingLine, folderLines } from "./text.js";
 
 const CODES = { bold: "1", red: "31", green: "32", yellow: "33", cyan: "36", marked: "7" } as const;
-const LONGEST_LINE = 300;
-const MOST_FILES = 30;
+const MAX_LINE_LENGTH = 300;
+const MAX_FILES = 30;
 const SHORT_REQUEST_LINES = 20;
 
 type Paint = (style: keyof typeof CODES, text: string) => string;
@@ -31,10 +31,10 @@ export function formatRequest(request: ApprovalRequest, view: RequestView): stri
   const all = diffLines(request.fullDiff);
   const shown = all.slice(0, whole ? undefined : view.diffLines).map(printable);
   const fitted = shown.map((line) =>
-    whole || line.length <= LONGEST_LINE ? line : `${line.slice(0, LONGEST_LINE)}… (line clipped)`,
+    whole || line.length <= MAX_LINE_LENGTH ? line : `${line.slice(0, MAX_LINE_LENGTH)}… (line clipped)`,
   );
   const entries = [...request.files.map(fileLine), ...folderLines(request)];
-  const listed = whole ? entries : entries.slice(0, MOST_FILES);
+  const listed = whole ? entries : entries.slice(0, MAX_FILES);
   const headline = paint("bold", printable(headlineOf(request)));
   const lines = [
     headline,

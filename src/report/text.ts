@@ -1,10 +1,10 @@
 import type { Finding } from "../policy/policy.js";
-import { MOST_DESCRIBED, type Note, type Problem } from "../problem.js";
+import { MAX_DESCRIBED, type Note, type Problem } from "../problem.js";
 import { escapeCharacter, listOf, plural, printable, UNSAFE_CHARACTERS } from "../text/words.js";
 import { diagnosticLines, uncheckedLines } from "./diagnostics.js";
 import type { FileReport, Outcome } from "./outcome.js";
 
-const MOST_FINDINGS = 20;
+const MAX_FINDINGS = 20;
 
 /** Lines as text that is safe to print. */
 export const textOfLines = (lines: readonly string[]): string => lines.map((line) => `${printable(line)}\n`).join("");
@@ -65,8 +65,8 @@ export function findingLine({ verdict, permission, path, reason, rule }: Finding
 }
 
 export function findingLines(findings: readonly Finding[]): string[] {
-  const rest = findings.length - MOST_FINDINGS;
-  return [...findings.slice(0, MOST_FINDINGS).map(findingLine), ...(rest > 0 ? [`and ${rest} more`] : [])];
+  const rest = findings.length - MAX_FINDINGS;
+  return [...findings.slice(0, MAX_FINDINGS).map(findingLine), ...(rest > 0 ? [`and ${rest} more`] : [])];
 }
 
 /** A diff's lines. A CR would show as an escape, so it is dropped from hunks in which every line has one. */
@@ -82,15 +82,15 @@ export function diffLines(diff: string): string[] {
 export const formatDiff = (diff: string): string => textOfLines(diffLines(diff));
 
 function problemLines(problems: readonly Problem[]): string[] {
-  const lines = problems.slice(0, MOST_DESCRIBED).flatMap((problem, index) => {
+  const lines = problems.slice(0, MAX_DESCRIBED).flatMap((problem, index) => {
     const { code, message, line, column, evidence = [], help } = problem;
     const place = line === undefined ? "" : ` (patch line ${line}${column === undefined ? "" : `, column ${column}`})`;
     // Advice that the next problem repeats is given once.
     const advice =
-      help === undefined || (index + 1 < MOST_DESCRIBED && problems[index + 1]?.help === help) ? [] : [`help: ${help}`];
+      help === undefined || (index + 1 < MAX_DESCRIBED && problems[index + 1]?.help === help) ? [] : [`help: ${help}`];
     return [`error[${code}]: ${message}${place}`, ...evidence.map((text) => `  ${text}`), ...advice];
   });
-  const rest = problems.slice(MOST_DESCRIBED);
+  const rest = problems.slice(MAX_DESCRIBED);
   const places = rest.map(({ line, path }) => (line === undefined ? (path ?? "?") : `patch line ${line}`));
   return rest.length > 0 ? [...lines, `and ${plural(rest.length, "more problem")}: ${listOf(places, 40)}`] : lines;
 }

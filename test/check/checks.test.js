@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
+import { applyPatch, createSession, formatOutcome } from "patchgate";
 import { expect, test } from "vitest";
-import { applyPatch, createSession, formatOutcome } from "../../src/index.js";
 import { places } from "../support/checkers.js";
 import { add, cli, envelope, move, PROJECT, remove, treeOf, update, workspace } from "../support/workspace.js";
 

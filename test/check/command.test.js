@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { join } from "node:path";
+import { applyPatch, formatOutcome, MemoryFileSystem } from "patchgate";
+import { commandChecker } from "patchgate/checkers";
 import { expect, test } from "vitest";
-import { commandChecker } from "../../src/check/index.js";
-import { applyPatch, formatOutcome, MemoryFileSystem } from "../../src/index.js";
 import { isRunning, places, script } from "../support/checkers.js";
 import { add, cli, envelope, PROJECT, treeOf, update, workspace } from "../support/workspace.js";
 

@@ -2,9 +2,9 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
+import { applyPatch, createSession, formatOutcome } from "patchgate";
+import { languageServer } from "patchgate/checkers";
 import { expect, onTestFinished, test } from "vitest";
-import { languageServer } from "../../src/check/index.js";
-import { applyPatch, createSession, formatOutcome } from "../../src/index.js";
 import { isRunning, places } from "../support/checkers.js";
 import { add, CLI, cli, envelope, PROJECT, remove, update, workspace } from "../support/workspace.js";
 

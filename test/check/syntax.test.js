@@ -1,7 +1,7 @@
 import fc from "fast-check";
+import { applyPatch, formatOutcome } from "patchgate";
+import { jsonSyntax, syntaxCheckers } from "patchgate/checkers";
 import { afterEach, expect, test, vi } from "vitest";
-import { jsonSyntax, syntaxCheckers } from "../../src/check/index.js";
-import { applyPatch, formatOutcome } from "../../src/index.js";
 import { places } from "../support/checkers.js";
 import { add, cli, envelope, treeOf, workspace } from "../support/workspace.js";
 

@@ -1,7 +1,6 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { basename, join } from "node:path";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
 import {
   applyPatch,
   approve,
@@ -13,7 +12,8 @@ import {
   planPatch,
   recover,
   undo,
-} from "../../src/index.js";
+} from "patchgate";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { intercepted, ioError, PowerLossFileSystem } from "../support/power-loss.js";
 import { add, CLI, cli, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
+import { applyPatch, undo } from "patchgate";
 import { expect } from "vitest";
-import { applyPatch, undo } from "../../src/index.js";
 import { property } from "../support/fuzz.js";
 import { checkCrashes, checkFailures, PowerLossFileSystem } from "../support/power-loss.js";
 import { add, envelope, move, remove } from "../support/workspace.js";

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
+import { applyPatch, disk, undo } from "patchgate";
 import { describe, expect, test } from "vitest";
-import { applyPatch, disk, undo } from "../../src/index.js";
 import { intercepted, ioError, PowerLossFileSystem } from "../support/power-loss.js";
 import { add, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
 

@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
+import { applyPatch, disk, MemoryFileSystem } from "patchgate";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { beginHolding, endHolding, isRunning } from "../../src/fs/holder.js";
-import { applyPatch, disk, MemoryFileSystem } from "../../src/index.js";
 import { coin, intercepted } from "../support/power-loss.js";
 import { add, CLI, cli, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
 

@@ -1,5 +1,5 @@
+import { applyPatch, createSession } from "patchgate";
 import { describe, expect, test } from "vitest";
-import { applyPatch, createSession } from "../../src/index.js";
 import { checkCrashes, checkFailures, intercepted, PowerLossFileSystem } from "../support/power-loss.js";
 import { add, envelope, move, remove, update } from "../support/workspace.js";
 

@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { applyPatch, disk, recover } from "patchgate";
 import { describe, expect, test } from "vitest";
-import { applyPatch, disk, recover } from "../../src/index.js";
 import { intercepted, ioError } from "../support/power-loss.js";
 import { add, cli, envelope, move, PROJECT, remove, treeOf, update, workspace } from "../support/workspace.js";
 

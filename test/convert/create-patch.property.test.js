@@ -1,6 +1,6 @@
 import fc from "fast-check";
+import { applyPatch, createPatch } from "patchgate";
 import { expect } from "vitest";
-import { applyPatch, createPatch } from "../../src/index.js";
 import { CWD, filesIn, memoryWorkspace, property } from "../support/fuzz.js";
 import { textPairs, texts } from "./texts.js";
 

@@ -1,5 +1,5 @@
+import { applyPatch, createPatch, MemoryFileSystem, parsePatch } from "patchgate";
 import { expect, test } from "vitest";
-import { applyPatch, createPatch, MemoryFileSystem, parsePatch } from "../../src/index.js";
 import { envelope } from "../support/workspace.js";
 
 async function applied(before, patch, options = {}) {

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
+import { applyPatch, buildPatch, createSession, MemoryFileSystem, printPatch } from "patchgate";
 import { expect, test } from "vitest";
-import { applyPatch, buildPatch, createSession, MemoryFileSystem, printPatch } from "../../src/index.js";
 import { treeOf, workspace } from "../support/workspace.js";
 import { RUNS, texts } from "./texts.js";
 

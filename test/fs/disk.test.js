@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
+import { applyPatch, disk, MemoryFileSystem } from "patchgate";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { applyPatch, disk, MemoryFileSystem } from "../../src/index.js";
 import { ioError } from "../support/power-loss.js";
 import { add, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
 

@@ -191,6 +191,14 @@ test("a file does not give way to a folder, which could not be taken back", asyn
   expect((await applyPatch(envelope(move("c", "c/d")), store.options)).problems[0].code).toBe("not-a-folder");
 });
 
+test.each([remove("src/"), move("src/", "other/"), "*** Update File: c\n*** Mode: 644\n"])(
+  "what it cannot see is refused: %j",
+  async (section) => {
+    const store = remote(TREE);
+    expect((await applyPatch(envelope(section), store.options)).problems[0].code).toBe("inexpressible");
+  },
+);
+
 test("calls that are missing, or that give text, are named", async () => {
   expect(() => simpleStorage({ read() {}, write() {} })).toThrow('needs a function "remove"');
   const storage = simpleStorage({ read: () => "text", write() {}, remove() {} });

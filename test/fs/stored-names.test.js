@@ -1,5 +1,5 @@
+import { applyPatch, MemoryFileSystem } from "patchgate";
 import { expect, test } from "vitest";
-import { applyPatch, MemoryFileSystem } from "../../src/index.js";
 import { envelope, move, remove, update } from "../support/workspace.js";
 
 /** Ignores case and Unicode form, and knows short names. With `idPerSpelling` it numbers files as exFAT does. */

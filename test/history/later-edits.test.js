@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { expect, test } from "vitest";
 import {
   applyPatch,
   createPatch,
@@ -11,7 +10,8 @@ import {
   openSupervisor,
   redo,
   undo,
-} from "../../src/index.js";
+} from "patchgate";
+import { expect, test } from "vitest";
 import { memoryWorkspace, property } from "../support/fuzz.js";
 import { add, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
 

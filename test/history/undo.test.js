@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
+import { applyPatch, listHistory, MemoryFileSystem, undo } from "patchgate";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { applyPatch, listHistory, MemoryFileSystem, undo } from "../../src/index.js";
 import { PowerLossFileSystem } from "../support/power-loss.js";
 import { add, cli, envelope, move, PROJECT, remove, treeOf, update, workspace } from "../support/workspace.js";
 

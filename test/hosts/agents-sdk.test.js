@@ -2,9 +2,9 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { Agent, applyPatchTool, Runner, RunState, setTracingDisabled, tool } from "@openai/agents-core";
 import { assistantMessage, ScriptedModel } from "@openai/agents-core/testing";
+import { createSession } from "patchgate";
+import { patchEditor, patchFunction } from "patchgate/openai";
 import { describe, expect, test } from "vitest";
-import { patchEditor, patchFunction } from "../../src/hosts/openai.js";
-import { createSession } from "../../src/index.js";
 import { EDIT, FILES, operationOf, patchOf, SECRET_EDIT, testAgentScenarios } from "../support/agent-scenarios.js";
 import { treeOf, workspace } from "../support/workspace.js";
 

@@ -1,8 +1,8 @@
 import { generateText, simulateReadableStream, stepCountIs, streamText } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
 import * as version7 from "ai7";
+import { patchTool } from "patchgate/ai";
 import { describe, expect, test } from "vitest";
-import { patchTool } from "../../src/hosts/ai.js";
 import { EDIT, FILES, patchOf, SECRET_EDIT, testAgentScenarios } from "../support/agent-scenarios.js";
 import { treeOf, workspace } from "../support/workspace.js";
 

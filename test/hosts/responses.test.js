@@ -1,7 +1,7 @@
 import OpenAI from "openai";
+import { formatRequest } from "patchgate";
+import { answerPatchCalls, builtInTool, customTool, functionTool } from "patchgate/openai";
 import { describe, expect, test } from "vitest";
-import { answerPatchCalls, builtInTool, customTool, functionTool } from "../../src/hosts/openai.js";
-import { formatRequest } from "../../src/report/request.js";
 import { EDIT, FILES, operationOf, patchOf, SECRET_EDIT, testAgentScenarios } from "../support/agent-scenarios.js";
 import { treeOf, workspace } from "../support/workspace.js";
 

@@ -2,8 +2,8 @@ import { execFile, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { applyPatch, createSession, openSupervisor, parsePatch } from "patchgate";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { applyPatch, createSession, openSupervisor, parsePatch } from "../../src/index.js";
 import { add, CLI, cli, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
 
 const REPOSITORY = { ".git/HEAD": "", "sub/keep": "", f: "one\n" };

@@ -2,9 +2,9 @@ import fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { grammar } from "ohm-js";
+import { applyPatch, parsePatch, printPatch } from "patchgate";
+import { customTool, functionTool } from "patchgate/openai";
 import { expect, test } from "vitest";
-import { customTool, functionTool } from "../../src/hosts/openai.js";
-import { applyPatch, parsePatch, printPatch } from "../../src/index.js";
 import { cli, PROJECT, treeOf, workspace } from "../support/workspace.js";
 
 const LARK = customTool.format.definition;

@@ -1,5 +1,5 @@
+import { applyPatch, buildPatch, createPatch, formatOutcome, printPatch } from "patchgate";
 import { describe, expect, test } from "vitest";
-import { applyPatch, buildPatch, createPatch, formatOutcome, printPatch } from "../../src/index.js";
 import { CWD, filesIn, memoryWorkspace } from "../support/fuzz.js";
 import { envelope, remove } from "../support/workspace.js";
 

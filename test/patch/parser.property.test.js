@@ -1,13 +1,13 @@
 import fc from "fast-check";
+import { createPatchStream, parsePatch, printPatch } from "patchgate";
+import { sentences, sloppyPatches } from "patchgate/testing";
 import { expect, test } from "vitest";
-import { createPatchStream, parsePatch, printPatch } from "../../src/index.js";
 import { DEFAULT_LIMITS } from "../../src/limits.js";
 import { Assembler } from "../../src/patch/assemble.js";
 import { labelAt, patchGrammar, read } from "../../src/patch/grammar.js";
 import { readEnvelope } from "../../src/patch/parse.js";
 import { KINDS, kindAt } from "../../src/patch/scanner.js";
 import { attempt } from "../../src/problem.js";
-import { sentences, sloppyPatches } from "../../src/testing/index.js";
 import { derivations } from "../../src/testing/sentences.js";
 import { lineTexts } from "../../src/testing/trees.js";
 import { scenarios } from "../../src/testing/valid.js";

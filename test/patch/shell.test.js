@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { interceptShell } from "patchgate";
 import { expect, test } from "vitest";
-import { interceptShell } from "../../src/index.js";
 import { lacks } from "../support/programs.js";
 import { add, envelope, workspace } from "../support/workspace.js";
 

@@ -1,6 +1,6 @@
 import { applyDiff as sdkApplyDiff } from "@openai/agents-core";
+import { applyDiff, applyPatch, PatchError } from "patchgate";
 import { expect, test } from "vitest";
-import { applyDiff, applyPatch, PatchError } from "../../src/index.js";
 import { memoryWorkspace } from "../support/fuzz.js";
 import { envelope } from "../support/workspace.js";
 

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
+import { applyPatch, formatOutcome } from "patchgate";
 import { expect, test } from "vitest";
-import { applyPatch, formatOutcome } from "../../src/index.js";
 import { CWD, filesIn, memoryWorkspace } from "../support/fuzz.js";
 import { envelope, PROJECT } from "../support/workspace.js";
 

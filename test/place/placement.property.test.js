@@ -1,6 +1,6 @@
 import fc from "fast-check";
+import { applyPatch, formatOutcome } from "patchgate";
 import { expect } from "vitest";
-import { applyPatch, formatOutcome } from "../../src/index.js";
 import { CWD, filesIn, memoryWorkspace, property } from "../support/fuzz.js";
 import { envelope } from "../support/workspace.js";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
+import { applyPatch, createSession, MemoryFileSystem } from "patchgate";
 import { describe, expect, test } from "vitest";
-import { applyPatch, createSession, MemoryFileSystem } from "../../src/index.js";
 import { property } from "../support/fuzz.js";
 import { add, envelope, remove, update } from "../support/workspace.js";
 

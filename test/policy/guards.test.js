@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
+import { applyPatch, assess, loadRuleset, parsePatch, planPatch } from "patchgate";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { applyPatch, assess, loadRuleset, parsePatch, planPatch } from "../../src/index.js";
 import { CWD, memoryWorkspace } from "../support/fuzz.js";
 import { add, envelope, move, remove, update, workspace } from "../support/workspace.js";
 

@@ -1,6 +1,5 @@
+import { applyPatch, formatOutcome, formatRequest } from "patchgate";
 import { describe, expect, test } from "vitest";
-import { applyPatch, formatOutcome } from "../../src/index.js";
-import { formatRequest } from "../../src/report/request.js";
 import { CWD, filesIn, memoryWorkspace } from "../support/fuzz.js";
 import { add, envelope, move, remove, update } from "../support/workspace.js";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
+import { applyPatch, assess, loadRuleset, planPatch } from "patchgate";
 import { expect } from "vitest";
-import { applyPatch, assess, loadRuleset, planPatch } from "../../src/index.js";
 import { filesIn, memoryWorkspace, property } from "../support/fuzz.js";
 
 const GUARDED = {

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
+import { applyPatch, toUnifiedDiff } from "patchgate";
 import { describe, expect, test } from "vitest";
-import { applyPatch, toUnifiedDiff } from "../../src/index.js";
 import { add, envelope, move, treeOf, update, workspace } from "../support/workspace.js";
 
 const SECRET = "A=1\nPIN=7391\nB=2\n";

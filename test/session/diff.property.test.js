@@ -1,7 +1,7 @@
 import { applyPatch as applyUnified, parsePatch as parseUnified } from "diff";
+import { createSession } from "patchgate";
+import { validPatches } from "patchgate/testing";
 import { expect } from "vitest";
-import { createSession } from "../../src/index.js";
-import { validPatches } from "../../src/testing/index.js";
 import { memoryWorkspace, property } from "../support/fuzz.js";
 
 property(

@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import fc from "fast-check";
+import { applyPatch, createSession, disk, formatOutcome } from "patchgate";
+import { invalidPatches, sloppyPatches, validPatches } from "patchgate/testing";
 import { expect } from "vitest";
-import { applyPatch, createSession, disk, formatOutcome } from "../../src/index.js";
-import { invalidPatches, sloppyPatches, validPatches } from "../../src/testing/index.js";
 import { CWD, filesIn, memoryWorkspace, property } from "../support/fuzz.js";
 import { envelope, workspace } from "../support/workspace.js";
 

@@ -1,7 +1,6 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
 import {
   applyPatch,
   approve,
@@ -13,7 +12,8 @@ import {
   planPatch,
   recover,
   undo,
-} from "../../src/index.js";
+} from "patchgate";
+import { describe, expect, test } from "vitest";
 import { CWD, filesIn, memoryWorkspace } from "../support/fuzz.js";
 import { add, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
+import { MemoryFileSystem } from "patchgate";
 import { expect, test } from "vitest";
-import { MemoryFileSystem } from "../../src/index.js";
 
 const { FUZZ_SEED, FUZZ_RUNS, FUZZ_PATH } = process.env;
 

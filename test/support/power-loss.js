@@ -1,7 +1,7 @@
 // Storage that fails, or loses power, at a chosen call, and the checks that hold a transaction to its promise on it.
 import assert from "node:assert/strict";
 import { basename, dirname, join } from "node:path";
-import { MemoryFileSystem, recover } from "../../src/index.js";
+import { MemoryFileSystem, recover } from "patchgate";
 
 const WRITES = [
   "create",

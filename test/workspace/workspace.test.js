@@ -1,4 +1,3 @@
-import { describe, expect, test } from "vitest";
 import {
   applyPatch,
   approve,
@@ -12,7 +11,8 @@ import {
   parsePatch,
   planPatch,
   undo,
-} from "../../src/index.js";
+} from "patchgate";
+import { describe, expect, test } from "vitest";
 import { add, envelope, remove, treeOf, update, workspace } from "../support/workspace.js";
 
 const codes = ({ problems }) => problems.map(({ code }) => code);

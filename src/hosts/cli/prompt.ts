@@ -2,11 +2,11 @@ import fs from "node:fs";
 import { createInterface } from "node:readline";
 import tty from "node:tty";
 import { type Answer, type ApprovalRequest, formatRequest } from "../../index.js";
+import { STOP_SIGNALS } from "../signals.js";
 import { wantsColour, write } from "./stdio.js";
 
 // Stdin holds the patch, so the answer comes from the terminal itself.
 const TERMINAL = process.platform === "win32" ? String.raw`\\.\CONIN$` : "/dev/tty";
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 const QUESTION = "Apply? [y]es  [n]o  [a]lways for these paths  [d] full diff: ";
 const FIRST_DIFF_LINES = 40;
 
@@ -39,7 +39,7 @@ export async function askOnTerminal(request: ApprovalRequest, diffLines = FIRST_
   const input = new tty.ReadStream(fs.openSync(TERMINAL, "r"));
   const answers = createInterface({ input, terminal: false });
   const stop = () => answers.close();
-  for (const signal of SIGNALS) process.on(signal, stop);
+  for (const signal of STOP_SIGNALS) process.on(signal, stop);
   try {
     write(2, formatRequest(request, { colour, diffLines }) + QUESTION);
     for await (const line of answers) {
@@ -52,7 +52,7 @@ export async function askOnTerminal(request: ApprovalRequest, diffLines = FIRST_
     write(2, "\n");
     return false;
   } finally {
-    for (const signal of SIGNALS) process.off(signal, stop);
+    for (const signal of STOP_SIGNALS) process.off(signal, stop);
     input.destroy();
   }
 }

@@ -9,6 +9,7 @@ import {
   type Progress,
   savedGrants,
 } from "../../index.js";
+import { STOP_SIGNALS } from "../signals.js";
 import { isTerminal, write } from "./stdio.js";
 
 export interface Flags {
@@ -66,7 +67,7 @@ export function optionsOf(flags: Flags): ApplyOptions {
 /** From now on a signal lets the commit finish or roll back, instead of ending the process. */
 export function deferSignals(): AbortSignal {
   const controller = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => controller.abort());
+  for (const name of STOP_SIGNALS) process.on(name, () => controller.abort());
   return controller.signal;
 }
 

@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { type ApplyOptions, openWorkspace } from "../../index.js";
+import { STOP_SIGNALS } from "../signals.js";
 import { StdioServerTransport, serveStdio } from "./mcp-sdk.js";
 import { createServer } from "./server.js";
 import { Service } from "./service.js";
@@ -27,20 +28,20 @@ export async function serve(options: ApplyOptions, onerror: (error: Error) => vo
       transport: new Transport(input, process.stdout, { maxBufferSize }),
       onerror,
     });
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
+    for (const signal of STOP_SIGNALS) process.on(signal, stop);
   });
   // Lets the SDK send the last call's answer.
   await setImmediate();
 }
 
 /** The SDK copies its whole buffer for each piece that it is given, which is quadratic in a long message. */
-async function* inWholeLines(input: AsyncIterable<Buffer>, mostBytes: number): AsyncGenerator<Buffer> {
+async function* inWholeLines(input: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<Buffer> {
   let pieces: Buffer[] = [];
   let size = 0;
   for await (const piece of input) {
     pieces.push(piece);
     size += piece.length;
-    if (!piece.includes("\n") && size <= mostBytes) continue;
+    if (!piece.includes("\n") && size <= maxBytes) continue;
     yield Buffer.concat(pieces);
     [pieces, size] = [[], 0];
   }
