@@ -122,8 +122,12 @@ export class PatchReader {
 
   private cutBefore(name: KindName): Cut | undefined {
     if (name === "endPatch") return AT_END_PATCH;
-    if (SECTION_HEADERS.includes(name))
-      return [AT_EDGE, AT_END_PATCH].includes(this.pieceStart) ? AT_FIRST_SECTION : AT_SECTION;
+    if (SECTION_HEADERS.includes(name)) {
+      const mayOpenEnvelope =
+        [AT_EDGE, AT_END_PATCH].includes(this.pieceStart) ||
+        this.spans.some(({ lines }) => lines[0]?.kind.name === "spaced<endPatch>");
+      return mayOpenEnvelope ? AT_FIRST_SECTION : AT_SECTION;
+    }
     const endsChunk =
       CHUNK_HEADERS.includes(name) && this.run?.lines.some(({ kind }) => CHUNK_LINES.includes(kind.name));
     return endsChunk ? AT_CHUNK : undefined;
