@@ -17,31 +17,31 @@ interface Rule {
 export const RULES: readonly Rule[] = [
   {
     name: "a truncation marker",
-    sign: /(?:runcated|RUNCATED|clipped|\d (?:more )?(?:lines|char|bytes|tokens))\b/g,
+    sign: /(?:runcated|RUNCATED|clipped|(?:Showing|more|\d) (?:lines|char\w*|bytes|tokens))\b/g,
     confirm: isTruncated,
     help: "the text was cut off when it was read or written; send all of it",
   },
   {
     name: "a placeholder that stands for text that was left out",
-    sign: /\.\.\.(?!\w)|\u2026|\b(?:[Rr]est of|[Ee]xisting|[Uu]nchanged|same|omitted|brevity|as before)\b/g,
+    sign: /\.\.\.(?!\w)|\u2026|\b(?:[Rr]est of|[Ee]xisting|[Pp]revious|[Oo]riginal|[Uu]n(?:changed|touched)|[Ss]ame|omitted|brevity|as before)\b/g,
     confirm: isPlaceholder,
     help: "write those lines out, or leave them in the file by changing only the lines around them",
   },
   {
     name: "a mask in place of a real value",
-    sign: /REDACTED|MASKED|HIDDEN|FILTERED|[[<*](?:[Rr]edacted|masked|hidden)|[^*\n]\*\*\*|\u2022\u2022\u2022/g,
+    sign: /REDACTED|MASKED|HIDDEN|FILTERED|[Rr]edacted|[[<*](?:masked|hidden)|x{8}|\w\.\.\.\w|[^*\n]\*\*\*|\u2022\u2022\u2022/g,
     confirm: hidesValue,
     help: "the value was hidden from you and would be lost; change only the other lines",
   },
   {
     name: "a reader's line numbers",
-    sign: /^ *L?\d+(?: ?[|\u2502\u2192\t]|[:#])/gm,
+    sign: /^ *L?\d+[ |\u2502\u2192\t:#.]/gm,
     confirm: isNumbered,
     help: "send the lines without their numbers",
   },
   {
     name: "a closing tag of a tool call",
-    sign: /<\/(?:[\w|\uff5c]+[:|\uff5c])?(?:content|invoke|param|func|tool_|write_|replace_|arg_|file_|new_|apply_|patch)|<[|\uff5c]/g,
+    sign: /<\/(?:[\w|\uff5c]+[:|\uff5c])?(?:content|invoke|param|func|tool_|write_|replace_|arg_|file_|new_|apply_|patch)|<[|\uff5c]|^<\//gm,
     confirm: isStrayTag,
     help: "remove the tag",
   },
@@ -53,7 +53,7 @@ export const RULES: readonly Rule[] = [
   },
   {
     name: 'a marker of the patch with a "+" before it',
-    sign: /^(?:\*\*\* (?:End (?:Patch|of File) *$|(?:(?:Add|Update|Delete) File|Move to|Mode): )|@@$)/gm,
+    sign: /^(?:\*\*\* ?(?:End (?:Patch|of File) *$|(?:(?:Add|Update|Delete) File|Move to|Mode): )|@@(?: [a-z]|$))/gm,
     confirm: isStrayMarker,
     help: 'remove the "+" from that line',
   },

@@ -3,7 +3,7 @@ import type { Passage } from "./passage.js";
 import { isCode, isProse, linesIn, type Suspect } from "./suspect.js";
 
 /** "    12→", "12\t", "12 | ", "L12: ", "12:a3|". */
-const LINE_NUMBER = /^ *L?(\d+)([:#]\w{2,4}[|:]| ?[|\u2502\u2192\t]|:(?= |\r?$))/;
+const LINE_NUMBER = /^ *L?(\d+)([:#]\w{2,4}[|:]| ?[|\u2502\u2192\t]|[:.](?= |\r?$)| (?= *\S))/;
 /** As `cat -n` and agents' readers pad them. "    10|11 =>" is a pattern of two numbers. */
 const PADDED_NUMBER = /^(?: *\d+\u2192|(?=[ \d]{6}\D) +\d+[|\t](?!\d)|0\d{4}\|)/;
 
@@ -18,19 +18,34 @@ export function isNumbered(suspect: Suspect, passage: Passage): boolean {
   if (passage.file.matches(separator === ":" ? /^\d+:/m : /^ *\d+[|\u2192\t]|^\d+ \|/m)) return false;
   if (PADDED_NUMBER.test(suspect.line)) return opensPassage || isCode(passage);
 
-  // Indented, they may be the keys of a map or the arms of a match.
-  if (run.length < 2 || (!passage.isWhole && suspect.line.startsWith(" "))) return false;
-  const repeated = run
-    .map((line) => line.replace(LINE_NUMBER, "").trim())
-    .filter((it) => it && passage.removed.lines.has(it));
-  return repeated.length * 2 >= run.length || (isCode(passage) && !(separator === ":" && /ya?ml$/.test(passage.path)));
+  const bare = run.map((line) => line.replace(LINE_NUMBER, "").trimEnd());
+  const isIndented = !passage.isWhole && suspect.line.startsWith(" ");
+  // Indented, they may be the keys of a map, unless the old lines follow them with all their own indentation.
+  const isOld = (text: string) =>
+    passage.removed.lines.has(text.trim()) &&
+    (!isIndented || `\n${passage.removed.text}`.includes(`\n${text.replace(/^ /, "")}`));
+  const repeatsOldLines = run.length > 1 && bare.filter((text) => text !== "" && isOld(text)).length * 2 >= run.length;
+  // "1. " and "1 " number the items of a list.
+  if (/^[. ]$/.test(separator)) return repeatsOldLines && isCode(passage);
+  if (repeatsOldLines) return true;
+  const isKey = separator === ":" && (run.length < 2 || /ya?ml$/.test(passage.path));
+  return (
+    isCode(passage) &&
+    !isIndented &&
+    !isKey &&
+    (run.length > 1 || (opensPassage && !passage.isWhole && separator === "\t"))
+  );
 }
 
 const CLOSING_TAG =
   /<\/((?:[\w|\uff5c]+[:|\uff5c])?(?:content|invoke|parameter|function(?:_calls?)?|tool_(?:calls?|use)|write_to_file|replace_in_file|arg_value|file_text|new_str(?:ing)?|apply_patch|patch))>$|<[|\uff5c](?:tool[\w\u2581]*end|call|im_end)[|\uff5c]>$/;
 
 export function isStrayTag(suspect: Suspect, passage: Passage): boolean {
-  const { 0: tag, 1: name } = CLOSING_TAG.exec(suspect.line.slice(-80)) ?? [];
+  // In a language without tags, any name will do.
+  const anyTag =
+    passage.isWhole && suspect.isLast && isCode(passage) && !/(?:html?|xml|vue|svelte|php|sx)$/.test(passage.path);
+  const { 0: tag, 1: name } =
+    CLOSING_TAG.exec(suspect.line.slice(-80)) ?? (anyTag ? /^<\/(\w+)>$/.exec(suspect.line) : null) ?? [];
   if (tag === undefined || !(suspect.isLast || (/^\s*<\/\S*$/.test(suspect.line) && !suspect.isQuoted))) return false;
   if (name === undefined) return isCode(passage);
   const opening = new RegExp(`<${name.replaceAll("|", "\\|")}[\\s>=]`);
@@ -38,10 +53,14 @@ export function isStrayTag(suspect: Suspect, passage: Passage): boolean {
 }
 
 export function isWrappingFence(suspect: Suspect, passage: Passage): boolean {
-  if (isProse(passage) || !/^(?:`{3,}|~{3}) ?[\w+#./:-]*(?: \S+)?$/.test(suspect.line)) return false;
+  if (
+    (isProse(passage) && !passage.path.endsWith(".txt")) ||
+    !/^(?:`{3,}|~{3}) ?[\w+#./:-]*(?: \S+)?$/.test(suspect.line)
+  )
+    return false;
   const { added, isWhole, file } = passage;
   if (suspect.isFirst && /\n(?:`{3,}|~{3})$/.test(added.trimEnd()))
-    return isWhole || (isCode(passage) && !file.matches(/```|"""/));
+    return isWhole ? !isProse(passage) || added.split("```").length === 3 : isCode(passage) && !file.matches(/```|"""/);
   return isWhole && isCode(passage) && (suspect.isFirst || (suspect.isLast && !suspect.above.includes("```")));
 }
 
