@@ -13,6 +13,7 @@ let self: { machine: string; prefix: string } | undefined;
 
 /** On Linux, when the process started, which tells it from a later one with the same pid. */
 function startOf(pid: number): string | undefined {
+  if (process.platform !== "linux" && process.platform !== "android") return undefined;
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");

@@ -4,7 +4,7 @@ import { execSync, spawn, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
-import { tmpdir } from "node:os";
+import { hostname, tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { after, describe, test } from "node:test";
 import { applyPatch, formatOutcome, listHistory, savedGrants, undo } from "patchgate";
@@ -161,6 +161,23 @@ test("a patch that is killed is rolled back, with the read-only file that it del
   assert.equal(fs.readFileSync(join(cwd, "a"), "utf8"), "A\n");
   assert.equal(cli(cwd, ["recover"]).status, 0);
   assert.deepEqual(treeOf(cwd), tree);
+});
+
+test("a lock that is no longer renewed expires, though another program now has its process id", async (t) => {
+  const machine = hostname()
+    .slice(0, 40)
+    .replace(/[^a-z0-9]/gi, "");
+  const cwd = workspace({ a: "a\n", [`.patchgate/${machine}-${process.pid}-0-a-a.lock`]: "" });
+  const send = (signal) => apply(cwd, [update("a", "a", "A")], { signal });
+  assert.equal(codeOf(await send(AbortSignal.timeout(500))), "cancelled");
+  const { now } = Date;
+  t.mock.method(Date, "now", () => now() + 31_000);
+  assert.equal(codeOf(await send()), "applied");
+  assert.deepEqual(treeOf(cwd), { a: "A\n" });
+});
+
+test("a patch that a .cmd file has cut to its first line is refused with the way round that", () => {
+  assert.match(cli(workspace(), [], "*** Begin Patch").stderr, /patchgate FILE/);
 });
 
 test("commands that race all land", async () => {
