@@ -1,11 +1,11 @@
-import { execFile } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { applyPatch, formatOutcome, parsePatch } from "patchgate";
+import { applyPatch, formatOutcome, parsePatch, undo } from "patchgate";
 import { expect, test } from "vitest";
 import { memoryWorkspace } from "./support/fuzz.js";
-import { cli, envelope, PROJECT, treeOf, workspace } from "./support/workspace.js";
+import { CLI, cli, envelope, PROJECT, treeOf, workspace } from "./support/workspace.js";
 
 const read = (path) => fs.readFileSync(join(PROJECT, path), "utf8");
 const pages = ["README.md", ...fs.readdirSync(join(PROJECT, "docs")).map((name) => `docs/${name}`)];
@@ -41,6 +41,25 @@ test("the README shows a refusal as it is printed", async () => {
   expect(blocks("README.md", "text")).toContain(
     formatOutcome(await applyPatch(envelope(`*** Update File: retry.ts\n${chunk}`), options)),
   );
+});
+
+test.skipIf(process.platform === "win32" || spawnSync("python3", ["-V"]).error)(
+  "the Python example runs, given python3",
+  () => {
+    const cwd = workspace({ "../bin/patchgate": { symlink: CLI } });
+    const env = { ...process.env, PATH: `${join(cwd, "../bin")}:${process.env.PATH}` };
+    const run = spawnSync("python3", ["-"], { cwd, env, input: blocks("docs/cli.md", "python")[0], encoding: "utf8" });
+    expect(run).toMatchObject({ status: 0, stdout: expect.stringMatching(/^file-not-found .*hello\.txt/) });
+    expect(treeOf(cwd)).toMatchObject({ "hello.txt": "héllo\n", ".env": "PORT=80\n" });
+  },
+);
+
+test("the manual shows an undo's conflict as it is printed", async () => {
+  const options = memoryWorkspace({ "retry.ts": "const retry = {\n  attempts: 3,\n  delayMs: 200,\n};\n" });
+  const setDelay = (from, to) => envelope(`*** Update File: retry.ts\n@@\n-  delayMs: ${from},\n+  delayMs: ${to},\n`);
+  await applyPatch(setDelay(200, 500), { ...options, history: true });
+  await applyPatch(setDelay(500, 750), options);
+  expect(blocks("docs/supervising.md", "text")).toContain(formatOutcome(await undo(options)));
 });
 
 test("the sample patch parses, and the sample policy loads", async () => {

@@ -43,6 +43,15 @@ export interface Waiting extends Ask {
   readonly expires: string;
 }
 
+/** One record that has just been answered, or is a later version's, must not hide the others. */
+function loadIfPossible(stored: Stored): Ask | undefined {
+  try {
+    return load<Ask>(stored);
+  } catch {
+    return undefined;
+  }
+}
+
 export class WaitingPlans {
   private readonly folder: Records;
 
@@ -84,7 +93,7 @@ export class WaitingPlans {
     return this.current()
       .filter((stored) => stored.id === (id ?? stored.id))
       .flatMap((stored) => {
-        const ask = load<Ask>(stored);
+        const ask = id === undefined ? loadIfPossible(stored) : load<Ask>(stored);
         const after = (ms: number) => new Date(timeOf(stored) + ms).toISOString();
         return ask ? { ...ask, id: stored.id, time: after(0), expires: after(WAITS_FOR_MS) } : [];
       });

@@ -3,7 +3,7 @@ import { shownPath } from "../fs/paths.js";
 import { PatchError, type Problem } from "../problem.js";
 import { type Codec, codecOf } from "../text/encoding.js";
 import { countLines, lineSplices, nextLine } from "../text/line-splices.js";
-import { type Base, type Conflict, rebase } from "../text/rebase.js";
+import { type Base, type Conflict, type Rebased, rebase } from "../text/rebase.js";
 import { Splices } from "../text/splice.js";
 import { clip, plural } from "../text/words.js";
 import { fingerprint, sizeIn } from "./content.js";
@@ -48,8 +48,8 @@ export function aroundLaterEdits(
     };
     const carryOver = (to: string, restore: FileRestore) => {
       if (!base || now?.kind !== "file") return refuse("has changed since that patch");
-      const { splices, conflicts } = rebase(new Splices(restore.splices), base, now.bytes);
-      if (conflicts.length > 0) return refuse(faultIn(base, now.bytes), conflicts);
+      const { splices, conflicts } = rebaseAcrossEndings(new Splices(restore.splices), base, now.bytes);
+      if (conflicts.length > 0) return refuse("has since been edited where that patch changed it", conflicts);
       steps.set(to, { ...(steps.get(to) as InversePath), restore: { ...restore, base: path, splices: splices.list } });
     };
 
@@ -82,10 +82,22 @@ function isRestored(restore: Restore | undefined, now: Content | undefined): boo
   return restore.base === undefined && now.kind === "file" && now.holds(bytesOf(restore));
 }
 
-/** Lines that differ only in their endings look the same when they are quoted. */
-function faultIn({ excerpts }: Base, now: Buffer): string {
-  const sameEndings = excerpts.some(({ bytes }) => bytes.includes("\r\n")) === now.includes("\r\n");
-  return sameEndings ? "has since been edited where that patch changed it" : "has had its line endings changed since";
+/** After git or a formatter has converted all of a file's line endings, the lines that come back get the new ones. */
+function rebaseAcrossEndings(change: Splices, base: Base, now: Buffer): Rebased {
+  const [was, is] = [soleEnding(base.excerpts.map(({ bytes }) => bytes)), soleEnding([now])];
+  if (!was || !is || was === is) return rebase(change, base, now);
+  const convert = (bytes: Buffer, to: string) => Buffer.from(bytes.toString("latin1").replace(/\r?\n/g, to), "latin1");
+  const asItWas = convert(now, was);
+  if (!convert(asItWas, is).equals(now)) return rebase(change, base, now);
+  const { splices, conflicts } = rebase(change, base, asItWas);
+  return { splices: Splices.between(now, convert(Buffer.concat(splices.apply(asItWas)), is)), conflicts };
+}
+
+/** Undefined if the endings are mixed, or there are none. */
+function soleEnding(parts: readonly Buffer[]): "\n" | "\r\n" | undefined {
+  if (!parts.some((bytes) => bytes.includes("\r\n")))
+    return parts.some((bytes) => bytes.includes(LF)) ? "\n" : undefined;
+  return parts.some((bytes) => /(?<!\r)\n/.test(bytes.toString("latin1"))) ? undefined : "\r\n";
 }
 
 function firstEdit(left: Buffer, now: Buffer): Conflict[] {
@@ -100,6 +112,9 @@ function firstEdit(left: Buffer, now: Buffer): Conflict[] {
 function describe({ expected, found }: Conflict, codec: Codec | undefined): string[] {
   // A run of lines cannot be decoded apart from its file.
   if (codec) return found ? [`near line ${found.line}`] : [];
+  const plain = (bytes: Buffer) => bytes.toString("latin1").replaceAll("\r\n", "\n");
+  if (found && expected.length > 0 && plain(expected) === plain(found.bytes) && !expected.equals(found.bytes))
+    return [`line ${found.line} now has another line ending`];
   const rows = [
     ...quoted(expected, () => "the patch left"),
     ...(found ? quoted(found.bytes, (index) => `line ${found.line + index} now has`) : []),

@@ -43,7 +43,7 @@ export class Supervisor {
     const plans: ListedPatch[] = [];
     for (const waiting of all.filter(({ cwd }) => near.has(cwd))) {
       const proposal = await this.planAgain(waiting, UNANSWERED).catch(() => undefined);
-      plans.push(listed(waiting, proposal?.planId === waiting.id ? "waiting" : "stale"));
+      plans.push(listed(waiting, proposal?.planId === waiting.id ? await proposal.preview() : undefined));
     }
     return { plans, elsewhere: [...new Set(all.flatMap(({ cwd }) => (near.has(cwd) ? [] : cwd)))] };
   }
@@ -119,17 +119,13 @@ export class Supervisor {
 
   private async showWaiting(waiting: Waiting, reader: Reader): Promise<ShownPatch> {
     const proposal = await this.planAgain(waiting, UNANSWERED);
-    const request = proposal.planId === waiting.id ? await proposal.request() : undefined;
-    if (!request) throw new PatchError(stale(waiting));
-    const { newFolders, removedFolders = [] } = request;
-    const entry = { ...listed(waiting, "waiting"), newFolders, removedFolders };
-    if (reader === "person") {
-      const { files, findings, fullDiff: diff } = request;
-      return { ...entry, files, findings, diff, withheld: false, notes: [] };
-    }
-    const { files, diff = "" } = await proposal.preview();
+    if (proposal.planId !== waiting.id) throw new PatchError(stale(waiting));
+    const request = reader === "person" ? await proposal.request() : undefined;
+    const view = request ? { ...request, diff: request.fullDiff } : await proposal.preview();
+    const { newFolders, removedFolders = [], diff = "" } = view;
     const { WITHHELD } = await import("../report/preview.js");
-    return { ...entry, files, diff, withheld: diff.includes(`\n(${WITHHELD})\n`), notes: [] };
+    const withheld = !request && diff.includes(`\n(${WITHHELD})\n`);
+    return { ...listed(waiting, view), newFolders, removedFolders, diff, withheld, notes: [] };
   }
 
   private async showRecord({ id, cwd, undone }: Stored & { cwd: string }, reader: Reader): Promise<ShownPatch> {
@@ -187,8 +183,12 @@ export class Supervisor {
   }
 }
 
-function listed({ id, cwd, time, expires, files, findings }: Waiting, state: ListedPatch["state"]): ListedPatch {
-  return { id, state, cwd, time, expires, files, findings };
+/** An agent may have written the record, so a plan that can still be approved is described by its `preview` alone. */
+function listed(waiting: Waiting, preview: Pick<Outcome, "files" | "findings"> | undefined): ListedPatch {
+  const { id, cwd, time, expires } = waiting;
+  const { files, findings } = preview ?? waiting;
+  const asks = findings.filter(({ verdict }) => verdict !== "allow");
+  return { id, state: preview ? "waiting" : "stale", cwd, time, expires, files, findings: asks };
 }
 
 const notWaiting = (id: string): Problem => ({

@@ -71,6 +71,16 @@ test.each([
   expect(treeOf(cwd)).toEqual(edited);
 });
 
+test.each([
+  ["\n", "\r\n"],
+  ["\r\n", "\n"],
+])("undo keeps a conversion of the line endings from %j to %j", async (from, to) => {
+  const f = text("a b c d e");
+  const cwd = await editedSince({ f: f.replaceAll("\n", from) }, EDIT, { f: (it) => it.replaceAll(from, to) });
+  await undo({ cwd });
+  expect(treeOf(cwd)).toEqual({ f: f.replaceAll("\n", to) });
+});
+
 test("undo keeps a later edit in a file of UTF-16", async () => {
   const cwd = await editedSince({ f: { base64: utf16("a b c d e").toString("base64") } }, EDIT, {
     f: utf16("0 a b C d e 1"),
@@ -109,7 +119,7 @@ test.each([
   ["changes a file that it added", add("g", "1", "2"), { g: text("1 2 mine") }, "line 3 now has | mine"],
   ["deletes a file that it edited", EDIT, { f: null }, "f has been deleted"],
   ["drops the line break after its last line", update("f", "e", "E"), { f: (it) => it.trim() }, "no line break"],
-  ["converts the line endings", EDIT, { f: (it) => it.replaceAll("\n", "\r\n") }, "line endings"],
+  ["changes its line's ending", EDIT, { f: (it) => it.replace("C\n", "C\r\n") }, "line 3 now has another line ending"],
 ])("undo refuses, and shows where, if a later edit %s", async (_, patch, later, shown) => {
   const cwd = await editedSince({ f: text("a b c d e") }, patch, later);
   const edited = treeOf(cwd);
