@@ -194,7 +194,8 @@ describe("codex, further", () => {
 
   test("Plan mode writes nothing, though Codex itself only asks the model not to", async () => {
     const terminal = machine.interactive([codex.patch(EDIT)], codex.editing, []);
-    await terminal.see(/Ask Codex/);
+    // The prompt is drawn first, and drops this key until the model is named below it.
+    await terminal.see(/Ask Codex.*gpt-5\.5/is);
     await terminal.press("BTab");
     await terminal.see(/Plan mode/);
     await terminal.press("go", "Enter");
