@@ -60,6 +60,8 @@ export interface Row {
 
 export const isMatched = (row: Row): boolean => row.fit !== "differs" && row.fit !== "absent";
 
+export const isStale = (row: Row): boolean => !isMatched(row) && !isBlank(row);
+
 /** A change with its place: `removed` file lines go, from `line` on, and `added` take their place. */
 export interface Edit {
   readonly change: Change;

@@ -3,7 +3,7 @@ import { firstAtLeast, type Lines } from "../../text/lines.js";
 import { loosePass, nearRows, rowsFrom, sample, wantedOf } from "../search/candidates.js";
 import type { Pass } from "../search/search.js";
 import { isSubstantial, likeness, NEARLY_THE_SAME, wordsAt, wordsOf } from "../search/spelling.js";
-import { isMatched, type Match, type Row, type Target, wholeMatch } from "../target.js";
+import { isMatched, isStale, type Match, type Row, type Target, wholeMatch } from "../target.js";
 import { DOUBT, MARGIN } from "./doubt.js";
 import { namedLines } from "./header.js";
 import { alignedMatch, skipsText, withListDashes } from "./pinned.js";
@@ -126,7 +126,7 @@ const coincide = (a: Match, b: Match): boolean => holds(a, b) || holds(b, a);
 /** Whether the old lines stand at the same place as the new ones: all of them, or some that the chunk removes. */
 function stillStands(file: Lines, { old }: Target, match: Candidate, result: Match): boolean {
   const { rows = [], tolerance } = match;
-  const leaps = (row: Row, above?: Row) => above && isMatched(above) && isMatched(row) && skipsText(file, above, row);
+  const leaps = (row: Row, above?: Row) => above && !isStale(above) && !isStale(row) && skipsText(file, above, row);
   if (!coincide(match, result) || rows.some((row, at) => leaps(row, rows[at - 1]))) return false;
   const isBeside = (line: number) => line < result.start || line >= result.end;
   return (

@@ -3,7 +3,17 @@ import type { ChunkLine } from "../../patch/patch.js";
 import type { Lines } from "../../text/lines.js";
 import { closes, depthOf, nextFilled, previousFilled } from "../search/blocks.js";
 import { ALIKE, isSubstantial, likeness, NEARLY_THE_SAME, wordsAt, wordsOf } from "../search/spelling.js";
-import { type Change, type Edit, type Flaw, isBlank, isMatched, type Match, type Row, type Target } from "../target.js";
+import {
+  type Change,
+  type Edit,
+  type Flaw,
+  isBlank,
+  isMatched,
+  isStale,
+  type Match,
+  type Row,
+  type Target,
+} from "../target.js";
 
 const BLANK: ChunkLine = { kind: "added", text: "" };
 
@@ -69,12 +79,11 @@ function pinRemoval(file: Lines, rows: readonly Row[], change: Change, removed: 
   const [first, last] = [startsApart ? from + 1 : from, Math.min(endsApart ? to - 1 : to, rows.length - 1)];
   for (let at = Math.max(1, first); at <= last; at++) {
     const [above, below] = [rows[at - 1] as Row, rows[at] as Row];
-    const isStale = (row: Row) => !isMatched(row) && !isBlank(row);
     if (!isStale(above) && !isStale(below) && skipsText(file, above, below)) return { kind: "skips", at };
   }
   // A line that the file lacks, just where additions go, may be one that lost its "+".
   const below = rows[to];
-  if (below && !isMatched(below) && !isBlank(below) && !passesFor(file, below, nextFilled(file, end - 1), ALIKE))
+  if (below && isStale(below) && !passesFor(file, below, nextFilled(file, end - 1), ALIKE))
     return { kind: "differs", at: to };
   return { change, line, removed: end - line, added };
 }
