@@ -40,7 +40,9 @@ function parseWith(path: string, text: string, plugins: ParserPlugin[], ignored:
     decorators.map((decorator) => ({ sourceType, plugins: [...plugins, ...PROPOSALS, decorator] }) as ParserOptions),
   );
   return inAnyDialect(dialects, (options) => {
-    const { errors, tokens } = attempt(text, { ...options, tokens: /\.tsx$/i.test(path) });
+    // Going on past an error is slow where there are thousands, and only of use if some may be ignored.
+    const errorRecovery = ignored.length > 0;
+    const { errors, tokens } = attempt(text, { ...options, errorRecovery, tokens: /\.tsx$/i.test(path) });
     const error = errors?.find(({ reasonCode }) => !ignored.includes(reasonCode));
     if (!error) return strayInJsx(text, tokens ?? []);
     const { line, column } = error.loc;
@@ -56,7 +58,7 @@ interface Token {
 
 function attempt(text: string, options: ParserOptions): { errors?: ParseError[] | null; tokens?: Token[] | null } {
   try {
-    return parse(text, { ...options, errorRecovery: true, attachComment: false });
+    return parse(text, { ...options, attachComment: false });
   } catch (error) {
     if (error instanceof SyntaxError) return { errors: [error as ParseError] };
     throw error;
