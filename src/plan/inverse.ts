@@ -1,17 +1,25 @@
 import { randomUUID } from "node:crypto";
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import { foldedName, shownPath } from "../fs/paths.js";
 import type { Attributes } from "../fs/port.js";
 import { MIB } from "../limits.js";
-import { failureOf, PatchError, succeed } from "../problem.js";
+import { failureOf, type Note, PatchError, succeed } from "../problem.js";
 import { type Excerpt, excerptsAround } from "../text/excerpts.js";
 import { sha256 } from "../text/hash.js";
 import { type Splice, Splices } from "../text/splice.js";
 import { fingerprint, planId } from "./content.js";
 import { aroundLaterEdits, undoConflict } from "./later-edits.js";
-import { withExecutableBits } from "./modes.js";
+import { modeOf, withExecutableBits } from "./modes.js";
 import { Overlay, type Slot, type Version } from "./overlay.js";
-import { type Change, FileContent, hasWork, movedFrom, type Plan, type PlannedOperation } from "./plan.js";
+import {
+  type Change,
+  type Content,
+  FileContent,
+  hasWork,
+  movedFrom,
+  type Plan,
+  type PlannedOperation,
+} from "./plan.js";
 import type { Draft, PlanContext } from "./planner.js";
 
 /** All that is needed to take a committed plan back. An edit is kept as its differences and the lines around them. */
@@ -45,6 +53,8 @@ export type Restore =
       readonly splices: readonly Splice[];
       /** For a file that is made again. With a `base`, only its executable bits count. */
       readonly attributes?: Attributes | undefined;
+      /** For a file that the plan wrote anew under its own name, the mode that it left. */
+      readonly leftMode?: number | undefined;
     };
 
 const NONE = fingerprint(undefined);
@@ -95,12 +105,13 @@ function excerpter({ changes }: Plan): (change: Change) => Excerpt[] | undefined
   };
 }
 
-function restoreOf({ before }: Change, successor: Change | undefined): Restore | undefined {
+function restoreOf({ before, after, origin }: Change, successor: Change | undefined): Restore | undefined {
   if (!before || before.kind === "link") return before;
   const { attributes } = before;
   if (successor?.after?.kind !== before.kind) {
     if (before.kind === "large") return undefined;
-    return { kind: "file", splices: [{ start: 0, end: 0, bytes: before.bytes }], attributes };
+    const leftMode = origin === undefined ? modeOf(after) : undefined;
+    return { kind: "file", splices: [{ start: 0, end: 0, bytes: before.bytes }], attributes, leftMode };
   }
   const splices = before.kind === "file" ? successor.splices.invert(before.bytes).detached().list : [];
   return { kind: "file", base: successor.path, splices, ...(successor.newMode ? { attributes } : {}) };
@@ -115,6 +126,11 @@ export async function draftInverse(inverse: Inverse, context: PlanContext): Prom
     await context.survey.preload(inverse.paths.map(({ path }) => path));
     const slots = new Map<string, Slot>();
     for (const { path, left } of inverse.paths) if (left !== NONE) slots.set(path, await overlay.open(path, false));
+    // A link may have taken the name of a folder, and the files that come back into that must not be sought through it.
+    for (const { path, left } of inverse.paths) {
+      const slot = slots.get(path);
+      if (slot?.kind === "link" && fingerprint(slot.original) === left) overlay.set(slot, undefined);
+    }
     // After "lib/" has moved to "Lib/" on a disk that ignores case, the old name still finds the folder.
     for (const { path, movedTo } of inverse.removedFolders?.toReversed() ?? []) {
       const folder = await overlay.slotAt(path);
@@ -140,10 +156,8 @@ export async function draftInverse(inverse: Inverse, context: PlanContext): Prom
       const slot = slotAt(path);
       if (slot.kind !== undefined) throw new PatchError(conflict(path));
       await overlay.makeParents(slot);
-      overlay.set(
-        slot,
-        restored(restore, restore.kind === "file" && restore.base !== undefined ? slotAt(restore.base) : undefined),
-      );
+      const base = restore.kind === "file" && restore.base !== undefined ? slotAt(restore.base) : undefined;
+      overlay.set(slot, restored(aroundLaterModes(restore, slot.original), base));
     }
     const plan = overlay.toPlan({ operations: [], notes: [] });
     // A patch that only made folders, none of which can go: there is nothing to report as undone.
@@ -154,6 +168,7 @@ export async function draftInverse(inverse: Inverse, context: PlanContext): Prom
         ...plan,
         ...(inverse.salt !== undefined && { id: sha256(inverse.salt + planId(plan)).slice(0, 20) }),
         restores: true,
+        notes: await foldersThatStay(inverse, overlay),
         operations:
           plan.changes.length > 0
             ? plan.changes.flatMap((change) => operationFor(cwd, change))
@@ -166,6 +181,18 @@ export async function draftInverse(inverse: Inverse, context: PlanContext): Prom
   }
 }
 
+/** Takes back only the bits that the plan changed, so that a file which has been made private since stays private. */
+function aroundLaterModes(restore: Restore, now: Content | undefined): Restore {
+  if (restore.kind !== "file" || now?.kind !== "file" || !now.attributes) return restore;
+  const { attributes: old, leftMode } = restore;
+  if (!old || leftMode === undefined) return restore;
+  const changed = old.mode ^ leftMode;
+  return {
+    ...restore,
+    attributes: { ...now.attributes, mode: (now.attributes.mode & ~changed) | (old.mode & changed) },
+  };
+}
+
 function restored(restore: Restore, base: Slot | undefined): Version {
   if (restore.kind === "link") return { content: restore, splices: Splices.NONE };
   const splices = new Splices(restore.splices);
@@ -175,6 +202,20 @@ function restored(restore: Restore, base: Slot | undefined): Version {
   if (!base) return { content, splices: Splices.NONE };
   const { attributes } = restore;
   return { content: attributes ? withExecutableBits(content, attributes.mode) : content, origin: base, splices };
+}
+
+/** The files that came into a moved folder later do not go back with it, which can break what refers to them. */
+async function foldersThatStay({ removedFolders = [] }: Inverse, overlay: Overlay): Promise<Note[]> {
+  const moved = new Set(removedFolders.map(({ movedTo }) => movedTo));
+  const notes: Note[] = [];
+  for (const { movedTo } of removedFolders) {
+    if (movedTo === undefined || moved.has(dirname(movedTo))) continue;
+    const { kind, made } = await overlay.slotAt(movedTo);
+    if (kind !== "folder" || made) continue;
+    const path = shownPath(overlay.cwd, movedTo);
+    notes.push({ code: "edit-kept", path, message: `${path}/ stays, with what has been put there since that patch` });
+  }
+  return notes;
 }
 
 function operationFor(cwd: string, change: Change): PlannedOperation[] {

@@ -129,6 +129,18 @@ test.each([
   expect(treeOf(cwd)).toEqual(edited);
 });
 
+test.skipIf(process.platform === "win32").each([
+  ["made private", "", "600", "", "600"],
+  ["made executable and edited", "", "755", "x\n", "755"],
+  ["made private after its Mode", "*** Mode: 755\n", "700", "", "600"],
+])("undo of a rewrite keeps the mode of a file that was %s", async (_, header, later, added, mode) => {
+  const rewrite = `${remove("f")}*** Add File: f\n${header}+A\n+b\n+c\n`;
+  const cwd = await editedSince({ f: { text: text("a b c"), mode: "644" } }, rewrite, { f: (now) => now + added });
+  fs.chmodSync(join(cwd, "f"), later);
+  await undo({ cwd });
+  expect(treeOf(cwd)).toEqual({ f: { text: text("a b c") + added, mode } });
+});
+
 test("undo does not join a last line that had no line break to one that was added after it", async () => {
   const patch = "*** Update File: f\n@@\n-c\n\\ No newline at end of file\n+C\n\\ Ends with LF\n";
   const cwd = await editedSince({ f: "a\nc" }, patch, { f: "a\nC\nmine\n" });

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { applyPatch, createSession, formatOutcome, formatRequest, toUnifiedDiff, undo } from "patchgate";
+import { applyPatch, createSession, formatOutcome, formatRequest, redo, toUnifiedDiff, undo } from "patchgate";
 import { describe, expect, test } from "vitest";
 import { add, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
 
@@ -40,7 +40,7 @@ describe("folders", () => {
     expect(outcome.status, formatOutcome(outcome)).toBe("applied");
     expect(treeOf(cwd)).toEqual(after);
     const undone = await undo({ cwd, yes: true });
-    expect(undone.status, formatOutcome(undone)).toBe("applied");
+    expect([undone.status, undone.notes], formatOutcome(undone)).toEqual(["applied", []]);
     expect([treeOf(cwd), modeAt(cwd, "lib/sub")]).toEqual([TREE, "700"]);
   });
 
@@ -57,8 +57,20 @@ describe("folders", () => {
     const cwd = workspace(TREE);
     await applyPatch(envelope(move("lib/", "src/")), { cwd, history: true });
     fs.writeFileSync(join(cwd, "src/sub/late"), "late\n");
-    await undo({ cwd });
+    expect((await undo({ cwd })).notes).toMatchObject([{ code: "edit-kept", path: "src" }]);
     expect(treeOf(cwd)).toEqual({ ...TREE, "src/sub/late": "late\n" });
+  });
+
+  test.each([
+    ["a link takes a folder's name", [remove("lib/"), move("current", "lib")]],
+    ["a folder takes a link's name", [remove("current"), move("lib/", "current/")]],
+  ])("undo and redo work when %s", async (_, sections) => {
+    const tree = { ...TREE, "v2/a.js": "two\n", current: { symlink: "v2" } };
+    const cwd = workspace(tree);
+    expect((await applyPatch(envelope(...sections), { cwd, history: true })).status).toBe("applied");
+    const after = treeOf(cwd);
+    expect([(await undo({ cwd })).problems, treeOf(cwd)]).toEqual([[], tree]);
+    expect([(await redo({ cwd })).problems, treeOf(cwd)]).toEqual([[], after]);
   });
 
   test("an empty folder is shown, deleted and brought back", async () => {
