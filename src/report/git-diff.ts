@@ -20,10 +20,13 @@ export function gitDiff(pair: FilePair): string {
   const [old, now] = [bytesOf(before), bytesOf(after)];
   if (!old || !now) return formatFile(pair, before?.kind === after?.kind ? [] : undefined);
   if (old.equals(now)) return formatFile(pair, []);
+  const index = () => `index ${idOf(before && old)}..${idOf(after && now)}`;
+  // Only the mode on this line tells a link's new target from an edit of the file that it leads to.
+  if (before?.kind === "link" && after)
+    return formatFile(pair, hunksOf(old, Splices.between(old, now)).hunks).replace(/^--- /m, `${index()} 120000\n$&`);
   if ([old, now].every((bytes) => isUtf8(bytes) && !bytes.includes(0)))
     return formatFile(pair, hunksOf(old, pair.splices ?? Splices.between(old, now)).hunks);
-  const index = `index ${idOf(before && old)}..${idOf(after && now)}`;
-  return `${formatFile(pair, [])}${index}\nGIT binary patch\n${literal(now)}${literal(old)}`;
+  return `${formatFile(pair, [])}${index()}\nGIT binary patch\n${literal(now)}${literal(old)}`;
 }
 
 const idOf = (bytes: Buffer | undefined): string => (bytes ? blobId(bytes) : "0".repeat(40));

@@ -89,6 +89,14 @@ describe("folders", () => {
     expect(treeOf(cwd)).toEqual({ "keep/a": "a\n" });
   });
 
+  test("the diff of a link's new target is not taken for an edit of that file", async () => {
+    const cwd = workspace({ v1: "v1", v2: "v2", current: { symlink: "v1" }, next: { symlink: "v2" } });
+    const { value: diff } = await toUnifiedDiff(envelope(move("next", "current")), { cwd });
+    expect((await applyPatch(diff, { cwd })).problems).toMatchObject([{ code: "inexpressible" }]);
+    execFileSync("git", ["apply"], { cwd, input: diff });
+    expect(treeOf(cwd)).toEqual({ v1: "v1", v2: "v2", current: { symlink: "v2" } });
+  });
+
   test("a link that a move breaks is noted", async () => {
     const cwd = workspace({ ...TREE, "lib/up": { symlink: "../keep.txt" } });
     const { notes } = await applyPatch(envelope(move("lib/", "src/core/")), { cwd });
