@@ -28,6 +28,8 @@ export interface HistoryEntry {
 export interface HistoryRecord extends HistoryEntry {
   readonly cwd: string;
   readonly inverse: Inverse;
+  /** The plan's id, if it was approved by that. */
+  readonly approvedPlan?: string | undefined;
 }
 
 export interface Recorded {
@@ -52,8 +54,8 @@ export class History {
   }
 
   /** Never throws: the patch is applied whether or not it can be recorded. */
-  record(plan: Plan, inverse = invert(plan)): Recorded {
-    return this.write(plan, inverse, Math.random().toString(36).slice(2, 10), "undo");
+  record(plan: Plan, inverse = invert(plan), approvedPlan?: string): Recorded {
+    return this.write(plan, inverse, Math.random().toString(36).slice(2, 10), "undo", approvedPlan);
   }
 
   /** Turns a record round once `plan` has taken it back: an undone patch can be redone, and the reverse. Never throws. */
@@ -92,11 +94,29 @@ export class History {
     });
   }
 
-  private write(plan: Plan, inverse: Inverse | undefined, id: string, next: Direction): Recorded {
+  /** The newest patch after the one with id `after` that is one of these plans. Each maps to the time of its ask. */
+  findApproved(asks: ReadonlyMap<string, number>, after: string | undefined): HistoryRecord | undefined {
+    const [since = Number.POSITIVE_INFINITY] = asks.values();
+    for (const stored of this.stored("undo")) {
+      if (stored.id === after || timeOf(stored) < since) break;
+      const record = load<HistoryRecord>(stored);
+      if (asks.has(record?.approvedPlan ?? "")) return record;
+    }
+    return undefined;
+  }
+
+  private write(
+    plan: Plan,
+    inverse: Inverse | undefined,
+    id: string,
+    next: Direction,
+    approvedPlan?: string,
+  ): Recorded {
     try {
       if (!inverse) throw new Error("it drops a file too large to keep");
       const { cwd, folder, tag } = this;
-      const packed = pack({ id, time: new Date().toISOString(), cwd, files: describePlan(plan).files, inverse });
+      const { files } = describePlan(plan);
+      const packed = pack({ id, time: new Date().toISOString(), cwd, files, inverse, approvedPlan });
       if (packed.size > MAX_LARGE_BYTES)
         throw new Error(`what it removes is over the history's ${MAX_LARGE_BYTES / MIB} MiB`);
       const all = storedIn(folder);

@@ -6,7 +6,6 @@ import { History } from "../history/history.js";
 import { readContent } from "../plan/content.js";
 import { draftInverse, type Inverse, invert } from "../plan/inverse.js";
 import { NetChanges } from "../plan/net-changes.js";
-import type { Plan } from "../plan/plan.js";
 import { grantsInMemory } from "../policy/grants.js";
 import { PatchError } from "../problem.js";
 import type { FileReport, Outcome } from "../report/outcome.js";
@@ -42,6 +41,8 @@ export class Session {
   private readonly reads = new Reads();
   private readonly net = new NetChanges();
   private done: Done[] = [];
+  /** When each of its plans was left to wait, oldest first. A person may approve one from outside. */
+  private readonly asks = new Map<string, number>();
   private readonly listeners = new Set<(event: FileEvent) => unknown>();
   private readonly queue = new Queue();
   private asking = false;
@@ -120,7 +121,8 @@ export class Session {
         const recorded =
           this.options.history || !inverse ? new History(plan.storage, plan.cwd).record(plan, inverse) : {};
         this.done.push({ inverse, historyId: recorded.historyId });
-        this.follow(plan);
+        this.net.follow(plan);
+        this.reads.follow(plan);
         return recorded;
       },
     };
@@ -139,13 +141,16 @@ export class Session {
     };
     return {
       draft: async (context) => {
+        const { storage: fs, cwd } = context;
+        const history = new History(fs, cwd);
         last = this.done.at(-1);
+        const approved = this.asks.size > 0 ? history.findApproved(this.asks, last?.historyId) : undefined;
+        if (approved) last = { inverse: approved.inverse, historyId: approved.id };
         if (!last) throw new PatchError({ code: "nothing-to-undo", message: "this session has no patch to undo" });
         const { inverse, historyId } = last;
         if (!inverse) throw pass("the last patch dropped a file too large to keep");
         if (historyId === undefined) return draftInverse(inverse, context);
-        const { storage: fs, cwd } = context;
-        if (new History(fs, cwd).stored("redo").some(({ id }) => id === historyId))
+        if (history.stored("redo").some(({ id }) => id === historyId))
           throw pass("the last patch has been undone from outside this session");
         recorded = takeBack({ fs, cwd, options: this.options }, "undo", historyId, inverse);
         return recorded.draft(context);
@@ -154,8 +159,10 @@ export class Session {
       // Undo compares the files with what the patch left, which is stronger than a read.
       staleReads: () => [],
       committed: (plan) => {
+        // A patch that was approved from outside never came into the net diff.
+        if (this.done.includes(last as Done)) this.net.follow(plan);
+        this.reads.follow(plan);
         drop();
-        this.follow(plan);
         return recorded?.committed(plan) ?? {};
       },
       needless() {
@@ -163,11 +170,6 @@ export class Session {
         recorded?.needless?.();
       },
     };
-  }
-
-  private follow(plan: Plan): void {
-    this.reads.follow(plan);
-    this.net.follow(plan);
   }
 
   private run(job: Job, call: PrepareOptions): Promise<Outcome> {
@@ -190,6 +192,8 @@ export class Session {
   private inTurn(change: () => Promise<Outcome>): Promise<Outcome> {
     return this.queue.add(async () => {
       const outcome = await change();
+      if (outcome.status === "ask" && this.options.history && !this.asks.has(outcome.planId))
+        this.asks.set(outcome.planId, Date.now());
       if (outcome.status === "applied") for (const file of outcome.files) this.emit(eventFor(file));
       return outcome;
     });

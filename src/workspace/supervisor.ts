@@ -96,10 +96,13 @@ export class Supervisor {
   private async planAgain(waiting: Waiting, call: Pick<CallOptions, "yes" | "approvedPlan">): Promise<Proposal> {
     const { options: own, trusted } = this.site;
     const { subject, options: asked } = waiting;
+    // Each is named, since an agent may have written the record.
     const site = await locate({
       ...own,
-      ...asked,
       ...call,
+      base: asked.base,
+      strict: asked.strict ?? own.strict,
+      encoding: asked.encoding ?? own.encoding,
       cwd: waiting.cwd,
       policy: mergePolicies(asked.policy ?? {}, own.policy ?? {}),
       policyFile: own.policyFile ?? asked.policyFile,

@@ -23,10 +23,14 @@ export class Workspace {
 
   /** Plans and judges a patch. It never writes and never throws. */
   prepare(input: PatchInput, options: PrepareOptions = {}): Promise<Proposal> {
+    const { history, approvedPlan } = this.site.options;
     return this.propose(options, () => ({
       draft: draftOf(input),
       subject: () => subjectOf(input),
-      committed: (plan) => (this.site.options.history ? new History(plan.storage, plan.cwd).record(plan) : {}),
+      committed: (plan) =>
+        history
+          ? new History(plan.storage, plan.cwd).record(plan, undefined, options.approvedPlan ?? approvedPlan)
+          : {},
     }));
   }
 

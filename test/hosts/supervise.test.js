@@ -2,8 +2,9 @@ import { execFile, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { applyPatch, createSession, openSupervisor, parsePatch } from "patchgate";
+import { applyPatch, createSession, disk, openSupervisor, parsePatch } from "patchgate";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { WaitingPlans } from "../../src/history/waiting.js";
 import { add, CLI, cli, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
 
 const REPOSITORY = { ".git/HEAD": "", "sub/keep": "", f: "one\n" };
@@ -240,4 +241,25 @@ describe("a waiting plan", () => {
     cli(cwd, ["--dry-run"], EDIT_SECRET);
     expect(fs.existsSync(pendingFolder)).toBe(false);
   });
+});
+
+test("a session's undo takes back its patch that was approved from outside, in its turn", async () => {
+  const cwd = workspace({ ...SECRET, f: "one\n" });
+  const session = createSession({ cwd, history: true });
+  await session.apply(EDIT);
+  const { planId } = await session.apply(EDIT_SECRET);
+  await (await openSupervisor({ cwd })).approve(planId);
+  await session.apply(envelope(add("new", "1")));
+  await record(cwd, envelope(add("other", "1")));
+  for (const path of ["new", ".env", "f"]) expect((await session.undo({ yes: true })).files).toMatchObject([{ path }]);
+  expect([treeOf(cwd), await session.diff()]).toEqual([{ ...SECRET, f: "one\n", other: "1\n" }, ""]);
+});
+
+test("a waiting plan cannot turn off the record of its approval", async () => {
+  const cwd = workspace(SECRET);
+  const id = await ask(cwd, EDIT_SECRET);
+  const waiting = new WaitingPlans(disk);
+  const [kept] = waiting.list(id);
+  waiting.keep(id, { ...kept, options: { ...kept.options, history: false } });
+  expect(await (await openSupervisor({ cwd })).approve(id)).toHaveProperty("historyId");
 });
