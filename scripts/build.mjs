@@ -32,6 +32,7 @@ const { metafile } = buildSync({
   // Rarely needed, so they are required when used instead of read at every start.
   external: ["iconv-lite", "vscode-jsonrpc", "cross-spawn", "*/mcp-sdk.js", "./ohm.js", ...PARSERS],
   alias: { "ohm-js": "./scripts/ohm-on-demand.js", "node:fs": "./scripts/fs-once.js" },
+  define: { IS_COMMAND: "true" },
   conditions: ["patchgate-source", "module"],
   mainFields: ["module", "main"],
   supported: { "dynamic-import": false },

@@ -372,9 +372,15 @@ export class Planner {
       const help = `${slip.help}. If the path is meant, ${this.input.howToInsist}`;
       throw new PatchError({ code: "bad-path", message: slip.message, help });
     }
+    const { cwd } = this.context;
+    const path = shownPath(cwd, top.path);
+    if (path === basename(cwd)) {
+      const message = `the new folder ${path}/ lies inside a folder of the same name; paths count from ${cwd}`;
+      this.notes.push({ code: "similar-folder", path, message });
+    }
     const near = await this.nearNames.folderLike(top.path);
     if (!near || this.overlay.losesFiles(near)) return;
-    const [path, other] = [shownPath(this.context.cwd, top.path), shownPath(this.context.cwd, near)];
+    const other = shownPath(cwd, near);
     this.notes.push({
       code: "similar-folder",
       path,

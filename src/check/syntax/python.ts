@@ -1,3 +1,4 @@
+import "./baseline-wasm.js";
 import { CLEAN, type Parsed } from "./parsed.js";
 import { type Diagnostic, PositionEncoding, Workspace } from "./ruff.js";
 

@@ -2,16 +2,7 @@
 import type { Lines } from "../../text/lines.js";
 import { clip } from "../../text/words.js";
 import type { Candidate } from "../rules/situation.js";
-import {
-  ALIKE,
-  isSubstantial,
-  likeness,
-  MAX_COMPARED,
-  MAX_WRAPPED,
-  squeeze,
-  wordsAt,
-  wordsOf,
-} from "../search/spelling.js";
+import { ALIKE, isSubstantial, likenessAt, MAX_COMPARED, MAX_WRAPPED, squeeze } from "../search/spelling.js";
 import { isBlank, isMatched, type Row, type Target } from "../target.js";
 import { causeOf, WRAPPED } from "./causes.js";
 import { contrast, quote } from "./quote.js";
@@ -58,10 +49,7 @@ export function nearMiss(
 /** Brackets and blank lines match anywhere, so a place is worth showing only for a line with words. */
 const resembles = (file: Lines, row: Row): boolean =>
   isSubstantial(row.text) &&
-  (isMatched(row) ||
-    (row.fit === "differs" &&
-      (likeness(wordsOf(row.text), wordsAt(file, row.line)) >= ALIKE / 2 ||
-        file.text(row.line).includes(row.text.trim()))));
+  (isMatched(row) || (row.fit === "differs" && likenessAt(file, row.text, row.line) >= ALIKE / 2));
 
 const withCause = (cause: string | undefined, help: string): string => (cause ? `${cause}; ${help}` : help);
 

@@ -2,7 +2,7 @@
 import { firstAtLeast, type Lines } from "../../text/lines.js";
 import { loosePass, nearRows, rowsFrom, sample, wantedOf } from "../search/candidates.js";
 import type { Pass } from "../search/search.js";
-import { isSubstantial, likeness, NEARLY_THE_SAME, wordsAt, wordsOf } from "../search/spelling.js";
+import { isSubstantial, likenessAt, NEARLY_THE_SAME } from "../search/spelling.js";
 import { isMatched, isStale, type Match, type Row, type Target, wholeMatch } from "../target.js";
 import { DOUBT, MARGIN } from "./doubt.js";
 import { namedLines } from "./header.js";
@@ -49,7 +49,7 @@ function objects(file: Lines, { old, changes }: Target, other: Candidate, best: 
     return isDeletion && rows.every((row, at) => old[at]?.kind === "removed" || isMatched(row));
   }
   // "def purge_trash(db):" is a slip for "def purge_trash(db, force):" before it is one for "def purge_drafts(db):".
-  const alikeAt = ({ text, line, fit }: Row) => (fit === "absent" ? 0 : likeness(wordsOf(text), wordsAt(file, line)));
+  const alikeAt = ({ text, line, fit }: Row) => (fit === "absent" ? 0 : likenessAt(file, text, line));
   return (
     other.doubt < best.doubt + DOUBT.staleLine + DOUBT.unlikeLine &&
     rows.some((row, at) => {

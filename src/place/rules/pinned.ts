@@ -2,7 +2,7 @@
 import type { ChunkLine } from "../../patch/patch.js";
 import type { Lines } from "../../text/lines.js";
 import { closes, depthOf, nextFilled, previousFilled } from "../search/blocks.js";
-import { ALIKE, isSubstantial, likeness, NEARLY_THE_SAME, wordsAt, wordsOf } from "../search/spelling.js";
+import { ALIKE, isSubstantial, likenessAt, NEARLY_THE_SAME } from "../search/spelling.js";
 import {
   type Change,
   type Edit,
@@ -38,7 +38,7 @@ export function alignedMatch(file: Lines, target: Target, rows: readonly Row[]):
 export const skipsText = (file: Lines, above: Row, below: Row): boolean => nextFilled(file, above.end - 1) < below.line;
 
 const passesFor = (file: Lines, { text }: { readonly text: string }, line: number, least: number): boolean =>
-  line >= 0 && line < file.count && likeness(wordsOf(text), wordsAt(file, line)) >= least;
+  line >= 0 && line < file.count && likenessAt(file, text, line) >= least;
 
 /**
  * Mends removed list items that were written with one dash for two, where the change shows that they are not context:

@@ -2,7 +2,7 @@
 import type { Lines } from "../../text/lines.js";
 import type { Wanted } from "../search/align.js";
 import { depthOf, nextFilled } from "../search/blocks.js";
-import { ALIKE, isSubstantial, likeness, startOf, wordsAt, wordsOf } from "../search/spelling.js";
+import { ALIKE, isSubstantial, likenessAt, startOf } from "../search/spelling.js";
 import { type Flaw, isBlank, isMatched, type Row, SPELLINGS, type Tolerance } from "../target.js";
 import { DOUBT, SUPPORT } from "./doubt.js";
 import { skipsText } from "./pinned.js";
@@ -82,7 +82,7 @@ function weighStale(
   const row = rows[at] as Row;
   if (isBlank(row)) return { doubt: DOUBT.blankLine };
   if (!isSubstantial(row.text) && wanted.lines[at]?.kind === "context") return { stale: DOUBT.staleLine };
-  const alike = row.fit === "absent" ? 0 : likeness(wordsOf(row.text), wordsAt(file, row.line));
+  const alike = row.fit === "absent" ? 0 : likenessAt(file, row.text, row.line);
   // "def purge_trash(db):" is no slip for "def purge_drafts(db):" in a file that has both.
   const copies = copiesOf(wanted, at);
   const standsElsewhere = copies > 0 && copies <= MAX_RARE && wanted.pass.idOfLine[row.line] !== wanted.ids[at];

@@ -88,6 +88,13 @@ export const ALIKE = 0.45;
 /** From this one on it surely is, so the line can pin an insertion. */
 export const NEARLY_THE_SAME = 0.75;
 
+/** How like a line of the file a text is. A line that holds it whole, say with a comment after it, is nearly the same. */
+export function likenessAt(file: Lines, text: string, line: number): number {
+  const found = startOf(file, line);
+  const isHeld = isSubstantial(text) && found.includes(text.trim());
+  return Math.max(isHeld ? NEARLY_THE_SAME : 0, likeness(wordsOf(text), wordsOf(found)));
+}
+
 /** Whether a line says enough to tell a place: a lone bracket or `end` does not. */
 export const isSubstantial = (text: string): boolean =>
   /(?:[\p{L}\p{N}][^\p{L}\p{N}]*){4}/u.test(text.slice(0, MAX_COMPARED));
