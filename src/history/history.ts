@@ -17,6 +17,9 @@ const MAX_RECORDS = 200;
 /** Only records of more than `SMALL_BYTES` count towards this, so that no large delete pushes out a small one. */
 const MAX_LARGE_BYTES = 256 * MIB;
 const SMALL_BYTES = MIB;
+const DROPS_LARGE_FILE = "it drops a file too large to keep";
+const NO_INVERSE: Inverse = { paths: [], newFolders: [] };
+const DONE = { undo: "undone", redo: "redone" } as const;
 
 export interface HistoryEntry {
   readonly id: string;
@@ -28,6 +31,8 @@ export interface HistoryEntry {
 export interface HistoryRecord extends HistoryEntry {
   readonly cwd: string;
   readonly inverse: Inverse;
+  /** Why it cannot be taken back. It is recorded all the same, or an undo would pass over it to the patch before. */
+  readonly lost?: string | undefined;
   /** The plan's id, if it was approved by that. */
   readonly approvedPlan?: string | undefined;
 }
@@ -82,15 +87,18 @@ export class History {
   find(direction: Direction, id?: string): HistoryRecord {
     const stored = this.stored(direction).find((candidate) => candidate.id === (id ?? candidate.id));
     const record = stored && load<HistoryRecord>(stored);
+    const help = "name an earlier patch to take that one back";
+    if (record?.lost) {
+      const message = `patch ${record.id} cannot be ${DONE[direction]}: ${record.lost}`;
+      throw new PatchError({ code: "nothing-to-undo", message, help });
+    }
     if (record?.cwd === this.cwd) return record;
     if (record) return { ...record, cwd: this.cwd, inverse: respelled(record.inverse, record.cwd, this.cwd) };
     const what = `${direction === "undo" ? "patch" : "undone patch"}${id === undefined ? "" : ` "${id}"`}`;
     throw new PatchError({
       code: "nothing-to-undo",
       message: stored ? `the record of patch ${stored.id} is damaged` : `no ${what} is on record for ${this.cwd}`,
-      help: stored
-        ? "name an earlier patch to take that one back"
-        : "`patchgate history` lists a workspace's patches; -C names the workspace",
+      help: stored ? help : "`patchgate history` lists a workspace's patches; -C names the workspace",
     });
   }
 
@@ -113,23 +121,27 @@ export class History {
     approvedPlan?: string,
   ): Recorded {
     try {
-      if (!inverse) throw new Error("it drops a file too large to keep");
       const { cwd, folder, tag } = this;
-      const { files } = describePlan(plan);
-      const packed = pack({ id, time: new Date().toISOString(), cwd, files, inverse, approvedPlan });
-      if (packed.size > MAX_LARGE_BYTES)
-        throw new Error(`what it removes is over the history's ${MAX_LARGE_BYTES / MIB} MiB`);
+      const header = { id, time: new Date().toISOString(), cwd, files: describePlan(plan).files };
+      const whole = inverse && pack({ ...header, inverse, approvedPlan });
+      const lost = whole ? `what it removes is over the history's ${MAX_LARGE_BYTES / MIB} MiB` : DROPS_LARGE_FILE;
+      const packed = whole && whole.size <= MAX_LARGE_BYTES ? whole : pack({ ...header, inverse: NO_INVERSE, lost });
       const all = storedIn(folder);
       if (all.length === 0) register(this.storage, cwd);
       store({ folder, id, workspace: tag, undone: next === "redo" }, packed, all[0]);
       // The record that this one takes the place of is about to go.
       const others = all.filter((it) => it.id !== id);
-      return { historyId: id, notes: makeRoom(others, packed.size) };
+      const notes = makeRoom(others, packed.size);
+      return packed === whole ? { historyId: id, notes } : unrecorded(next, lost);
     } catch (error) {
-      const message = `this ${next === "undo" ? "patch cannot be undone" : "undo cannot be redone"}: ${causeOf(error)}`;
-      return { notes: [{ code: "no-history", message }] };
+      return unrecorded(next, causeOf(error));
     }
   }
+}
+
+export function unrecorded(next: Direction, why = DROPS_LARGE_FILE): Recorded {
+  const message = `this ${next === "undo" ? "patch" : "undo"} cannot be ${DONE[next]}: ${why}`;
+  return { notes: [{ code: "no-history", message }] };
 }
 
 /** A damaged record is listed without files. */

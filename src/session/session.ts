@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { CheckerPool } from "../check/pool.js";
 import { shownPath } from "../fs/paths.js";
 import { realPath } from "../fs/real-path.js";
-import { History } from "../history/history.js";
+import { History, unrecorded } from "../history/history.js";
 import { readContent } from "../plan/content.js";
 import { draftInverse, type Inverse, invert } from "../plan/inverse.js";
 import { NetChanges } from "../plan/net-changes.js";
@@ -118,8 +118,8 @@ export class Session {
       staleReads: this.tracksReads ? (plan, context) => this.reads.problems(plan, context) : undefined,
       committed: (plan) => {
         const inverse = invert(plan);
-        const recorded =
-          this.options.history || !inverse ? new History(plan.storage, plan.cwd).record(plan, inverse) : {};
+        const unkept = inverse ? {} : unrecorded("undo");
+        const recorded = this.options.history ? new History(plan.storage, plan.cwd).record(plan, inverse) : unkept;
         this.done.push({ inverse, historyId: recorded.historyId });
         this.net.follow(plan);
         this.reads.follow(plan);

@@ -1,3 +1,4 @@
+import { Recovery } from "../commit/recover.js";
 import { shownPath } from "../fs/paths.js";
 import { SimpleStorage } from "../fs/simple.js";
 import { type Direction, entryOf, History } from "../history/history.js";
@@ -7,7 +8,7 @@ import { knownWorkspaces } from "../history/workspaces.js";
 import type { Change } from "../plan/plan.js";
 import { mergePolicies } from "../policy/rulesets.js";
 import { type Note, PatchError, type Problem } from "../problem.js";
-import type { Outcome } from "../report/outcome.js";
+import { EMPTY_OUTCOME, type Outcome } from "../report/outcome.js";
 import type { ListedPatch, ShownPatch } from "../report/shown.js";
 import { listOf } from "../text/words.js";
 import { contextOf, locate, type Site } from "./context.js";
@@ -79,8 +80,10 @@ export class Supervisor {
       if (!waiting) return refused([notWaiting(id)]);
       const proposal = await this.planAgain(waiting, { approvedPlan: id });
       const outcome = await proposal.commit({ signal });
-      if (outcome.status === "applied") this.waiting.forget(() => id);
       const isStale = outcome.status === "refused" && !(await this.isCurrent(waiting));
+      // Only now may it be known that a patch does not fit a guarded file. Approving it again would change nothing.
+      const doesNotFit = proposal.decision === "refuse" && !isStale && !this.site.options.dryRun;
+      if (outcome.status === "applied" || doesNotFit) this.waiting.forget(() => id);
       return this.located(isStale ? refused([stale(waiting)]) : outcome, waiting.cwd);
     };
     return apply().catch(outcomeOfError);
@@ -88,9 +91,21 @@ export class Supervisor {
 
   private async takeBack(direction: Direction, id: string | undefined): Promise<Outcome> {
     const { cwd = this.cwd } = (await this.records(direction)).find((it) => it.id === (id ?? it.id)) ?? {};
+    const rolledBack = direction === "undo" && id === undefined ? await this.rollBackInterrupted(cwd) : undefined;
+    if (rolledBack) return rolledBack;
     const workspace = new Workspace(await this.siteAt(cwd));
     const proposal = await (direction === "undo" ? workspace.prepareUndo({ id }) : workspace.prepareRedo({ id }));
     return this.located(await proposal.commit({ replan: true }), cwd);
+  }
+
+  /** A patch that a crash interrupted is the last one, though it is in no record. Undefined if there was none. */
+  private async rollBackInterrupted(workspace: string): Promise<Outcome | undefined> {
+    const { fs, options, trusted } = this.site;
+    if (fs instanceof SimpleStorage || options.dryRun || trusted.policy.readOnly) return undefined;
+    const recovery = new Recovery({ fs, signal: options.signal });
+    await recovery.settle([this.cwd, workspace], { repair: true });
+    const { notes } = recovery;
+    return notes.some(({ code }) => code === "recovered") ? { status: "applied", ...EMPTY_OUTCOME, notes } : undefined;
   }
 
   private async planAgain(waiting: Waiting, call: Pick<CallOptions, "yes" | "approvedPlan">): Promise<Proposal> {

@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { applyPatch, createSession, disk, openSupervisor, parsePatch } from "patchgate";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { WaitingPlans } from "../../src/history/waiting.js";
-import { add, CLI, cli, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
+import { add, CLI, cli, envelope, move, PROJECT, remove, treeOf, update, workspace } from "../support/workspace.js";
 
 const REPOSITORY = { ".git/HEAD": "", "sub/keep": "", f: "one\n" };
 const EDIT = envelope(update("f", "one", "two"));
@@ -262,4 +262,38 @@ test("a waiting plan cannot turn off the record of its approval", async () => {
   const [kept] = waiting.list(id);
   waiting.keep(id, { ...kept, options: { ...kept.options, history: false } });
   expect(await (await openSupervisor({ cwd })).approve(id)).toHaveProperty("historyId");
+});
+
+test("an approved patch that does not fit its guarded file waits no longer", async () => {
+  const cwd = workspace(SECRET);
+  const id = await ask(cwd, envelope(update(".env", "B=7", "B=8")));
+  const supervisor = await openSupervisor({ cwd });
+  expect((await supervisor.approve(id)).problems).toMatchObject([{ code: "chunk-not-found" }]);
+  expect((await supervisor.pending()).plans).toEqual([]);
+});
+
+test("undo stops at a patch that was too large to keep, and the history lists it", async () => {
+  const cwd = workspace({ f: "one\n", big: "x".repeat(2000) });
+  const { historyId } = await record(cwd, EDIT);
+  await applyPatch(envelope(remove("big")), { cwd, history: true, policy: { limits: { fileBytes: 1000 } } });
+  const supervisor = await openSupervisor({ cwd });
+  expect(await supervisor.history()).toMatchObject([{ files: [{ path: "big" }] }, { id: historyId }]);
+  expect((await supervisor.undo()).problems[0].message).toMatch(/cannot be undone: it drops a file too large/);
+  expect(treeOf(cwd)).toEqual({ f: "two\n" });
+  await supervisor.undo(historyId);
+  expect(treeOf(cwd)).toEqual({ f: "one\n" });
+});
+
+test("undo after a crash takes back the interrupted patch, and not the one before it too", async () => {
+  const cwd = workspace({ f: "one\n", "lib/a": "a\n", "lib/b": "b\n" });
+  await record(cwd, EDIT);
+  const before = treeOf(cwd);
+  const crash = `import { applyPatch } from "patchgate";
+    const onProgress = ({ stage, done }) => stage === "write" && done === 1 && process.kill(process.pid, "SIGKILL");
+    await applyPatch(process.argv[1], { cwd: process.argv[2], onProgress });`;
+  const patch = envelope(move("lib/", "src/"));
+  spawnSync(process.execPath, ["--input-type=module", "-e", crash, patch, cwd], { cwd: PROJECT });
+  expect(treeOf(cwd)).not.toHaveProperty(["lib/b"]);
+  expect(json(cwd, ["undo"]).notes).toMatchObject([{ code: "recovered" }]);
+  expect(treeOf(cwd)).toEqual(before);
 });
