@@ -6,7 +6,7 @@ import { MIB } from "../limits.js";
 import { type Inverse, invert } from "../plan/inverse.js";
 import type { Plan } from "../plan/plan.js";
 import { causeOf, type Note, PatchError } from "../problem.js";
-import { describePlan, type FileReport } from "../report/outcome.js";
+import { describePlan, type FileReport, type Folders } from "../report/outcome.js";
 import { listOf } from "../text/words.js";
 import { isOfRespelled, respelled } from "./old-spellings.js";
 import { discard, load, newestFirst, pack, type Stored, store, storedIn, timeOf, workspaceTag } from "./record.js";
@@ -26,6 +26,8 @@ export interface HistoryEntry {
   /** ISO 8601. */
   readonly time: string;
   readonly files: readonly FileReport[];
+  /** Present if it changed no file, but only empty folders. */
+  readonly folders?: Folders | undefined;
 }
 
 export interface HistoryRecord extends HistoryEntry {
@@ -122,7 +124,8 @@ export class History {
   ): Recorded {
     try {
       const { cwd, folder, tag } = this;
-      const header = { id, time: new Date().toISOString(), cwd, files: describePlan(plan).files };
+      const { operations, files, ...folders } = describePlan(plan);
+      const header = { id, time: new Date().toISOString(), cwd, files, ...(files.length === 0 && { folders }) };
       const whole = inverse && pack({ ...header, inverse, approvedPlan });
       const lost = whole ? `what it removes is over the history's ${MAX_LARGE_BYTES / MIB} MiB` : DROPS_LARGE_FILE;
       const packed = whole && whole.size <= MAX_LARGE_BYTES ? whole : pack({ ...header, inverse: NO_INVERSE, lost });
@@ -148,8 +151,8 @@ export function unrecorded(next: Direction, why = DROPS_LARGE_FILE): Recorded {
 export function entryOf(stored: Stored): HistoryEntry {
   const unread = { id: stored.id, time: new Date(timeOf(stored)).toISOString(), files: [] };
   try {
-    const { id, time, files } = load<HistoryRecord>(stored) ?? unread;
-    return { id, time, files };
+    const { id, time, files, folders }: HistoryEntry = load<HistoryRecord>(stored) ?? unread;
+    return { id, time, files, ...(folders && { folders }) };
   } catch {
     return unread;
   }

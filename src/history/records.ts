@@ -4,7 +4,7 @@ import { type Records, stateFolder } from "../fs/state-folder.js";
 import { sha256 } from "../text/hash.js";
 import { FolderWithSpare } from "./spare-folder.js";
 
-export function recordsInMemory(): Records {
+function recordsInMemory(): Records {
   const records = new Map<string, Buffer>();
   return {
     list: () => [...records.keys()],

@@ -7,6 +7,8 @@ import type { Diagnostics, UncheckedFile } from "./diagnostics.js";
 
 export type Status = Outcome["status"];
 
+export type Folders = Pick<Outcome, "newFolders" | "removedFolders">;
+
 /** The net effect on one file. Paths are final: relative inside the workspace, absolute outside. */
 export interface FileReport {
   readonly kind: "new" | "modified" | "overwritten" | "moved" | "deleted";

@@ -1,6 +1,6 @@
 import type { Finding } from "../policy/policy.js";
 import { printable } from "../text/words.js";
-import type { FileReport } from "./outcome.js";
+import type { FileReport, Folders } from "./outcome.js";
 import { colourDiff, painter } from "./request.js";
 import { diffLines, fileLine, findingLines, folderLines } from "./text.js";
 
@@ -14,6 +14,8 @@ export interface ListedPatch {
   /** When it came to this state, or was asked about. ISO 8601. */
   readonly time: string;
   readonly files: readonly FileReport[];
+  /** Of a recorded patch that changed no file, but only empty folders. */
+  readonly folders?: Folders | undefined;
   /** Of a waiting plan: why it asks, and when it is dropped. */
   readonly findings?: readonly Finding[];
   readonly expires?: string;
@@ -32,6 +34,7 @@ export interface ShownPatch extends ListedPatch {
 export function formatPatchEntry(patch: ListedPatch | ShownPatch, { here = "", colour = false } = {}): string {
   const paint = painter(colour);
   const { id, time, state, cwd, files, findings = [] } = patch;
+  const folders = "diff" in patch ? patch : patch.folders;
   const words = {
     applied: [],
     undone: ["undone"],
@@ -40,7 +43,7 @@ export function formatPatchEntry(patch: ListedPatch | ShownPatch, { here = "", c
   };
   const lines = [
     paint("bold", printable([id, time, ...words[state], ...(cwd === here ? [] : [`in ${cwd}`])].join("  "))),
-    ...[...files.map(fileLine), ...("diff" in patch ? folderLines(patch) : [])].map(printable),
+    ...[...files.map(fileLine), ...(folders ? folderLines(folders) : [])].map(printable),
     ...findingLines(findings).map((line) => paint("yellow", printable(`  ${line}`))),
   ];
   const body =

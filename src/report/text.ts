@@ -2,7 +2,7 @@ import type { Finding } from "../policy/policy.js";
 import { MAX_DESCRIBED, type Note, type Problem } from "../problem.js";
 import { escapeCharacter, listOf, plural, printable, UNSAFE_CHARACTERS } from "../text/words.js";
 import { diagnosticLines, uncheckedLines } from "./diagnostics.js";
-import type { FileReport, Outcome } from "./outcome.js";
+import type { FileReport, Folders, Outcome } from "./outcome.js";
 
 const MAX_FINDINGS = 20;
 
@@ -55,7 +55,7 @@ export function fileLine({ kind, path, from, mode, added, removed }: FileReport)
   return `  ${kind.padEnd(11)} ${from === undefined ? "" : `${from} -> `}${path}${counts}${mode ? `  mode ${mode}` : ""}`;
 }
 
-export const folderLines = ({ newFolders, removedFolders = [] }: Pick<Outcome, "newFolders" | "removedFolders">) => [
+export const folderLines = ({ newFolders, removedFolders = [] }: Folders) => [
   ...newFolders.map((path) => `  ${"new folder".padEnd(11)} ${path}/`),
   ...removedFolders.map((path) => `  ${"removed".padEnd(11)} ${path}/`),
 ];

@@ -297,3 +297,9 @@ test("undo after a crash takes back the interrupted patch, and not the one befor
   expect(json(cwd, ["undo"]).notes).toMatchObject([{ code: "recovered" }]);
   expect(treeOf(cwd)).toEqual(before);
 });
+
+test("the history names the folder of a patch that changed no file", async () => {
+  const cwd = workspace({ old: { dir: true } });
+  await record(cwd, envelope(remove("old/")));
+  expect(cli(cwd, ["history"]).stdout).toMatch(/removed +old\//);
+});
