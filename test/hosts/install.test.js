@@ -100,6 +100,52 @@ test.each([
     expect(run("install", host, ...flags).stdout).not.toContain("hunter");
 });
 
+const BY_HAND = '{ "mcpServers": { "patchgate": { "command": "npx", "trust": false, "env": {} } } }';
+
+test.each([
+  ["claude", ".claude/settings.json", '{"permissions":{"allow":["Bash(ls:*)"],"deny":["Edit(*)"]}}'],
+  ["claude", ".claude/settings.json", '{"permissions":{"allow":["mcp__patchgate"],"deny":[]},"hooks":{}}'],
+  ["claude", ".claude/settings.json", '{"enabledMcpjsonServers":["patchgate"]}'],
+  ["claude", ".mcp.json", BY_HAND],
+  ["claude", ".mcp.json", "{}\n"],
+  ["gemini", ".gemini/settings.json", BY_HAND],
+  ["gemini", ".gemini/settings.json", '{"policyPaths":["~/.gemini/policies"]}'],
+  ["codex", ".codex/hooks.json", '{"hooks":{"PreToolUse":[]}}'],
+  [
+    "codex",
+    ".codex/config.toml",
+    '[mcp_servers.patchgate]\ncommand = "npx"\ndefault_tools_approval_mode = "prompt"\nx = 1\n',
+  ],
+])("%s: what %s held before install is there after uninstall: %s", (host, path, text) => {
+  const { run, tree } = machine({ [path]: text });
+  const before = tree();
+  for (const commands of [["uninstall"], ["install", "install", "uninstall"]]) {
+    for (const command of commands) expect(run(command, host, "--project", "--yes").status).toBe(0);
+    expect(tree()).toEqual(before);
+  }
+});
+
+test.each(["claude", "codex", "gemini"])(
+  "%s: settings that were copied without the receipt are uninstalled",
+  (host) => {
+    const { run, tree, cwd } = machine();
+    const before = tree();
+    run("install", host, "--project", "--yes");
+    fs.rmSync(join(cwd, `.${host}/patchgate-install.jsonc`));
+    run("uninstall", host, "--project", "--yes");
+    expect(tree()).toEqual(before);
+  },
+);
+
+test.each(HOSTS)("%s: uninstall names the scope that it is installed in, and leaves no empty folder", (host) => {
+  const { run, cwd } = machine();
+  expect(run("uninstall", host).stdout).not.toContain("--project");
+  expect(run("install", host, "--project", "--yes").stdout).not.toContain("patchgate asks");
+  expect(run("uninstall", host).stdout).toContain(`patchgate uninstall ${host} --project`);
+  run("uninstall", host, "--project", "--yes");
+  expect(fs.readdirSync(cwd)).toEqual([]);
+});
+
 test("undo does not take an installation back", () => {
   const { run } = machine();
   run("install", "pi", "--project", "--yes");

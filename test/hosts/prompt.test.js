@@ -40,6 +40,13 @@ describe.skipIf(lacks("tmux"))("on a terminal in tmux, with the patch piped in",
     expect(run.env()).toBe(content);
   });
 
+  test("an install does not offer to be remembered", async () => {
+    const run = terminal(`node ${CLI} install pi --project`);
+    await run.shows("Apply? [y]es  [n]o  [d]");
+    run.type("n", "Enter");
+    await run.shows("exit 4");
+  });
+
   test("a file that changes while it waits is not overwritten", async () => {
     const run = terminal();
     await run.shows("Apply?");

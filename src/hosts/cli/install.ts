@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
-import { formatJson, formatOutcome, formatRequest, type Outcome, openWorkspace, textOfLines } from "../../index.js";
-import { type Direction, SETUPS, settingsEdits, siteOf } from "../install/install.js";
+import { resolve } from "node:path";
+import { formatDiff, formatJson, formatOutcome, type Outcome, openWorkspace, textOfLines } from "../../index.js";
+import { type Direction, removeEmptyFolders, SETUPS, settingsEdits, siteOf } from "../install/install.js";
 import type { SettingsFile } from "../install/setup.js";
 import type { Host } from "./install-commands.js";
 import { askOnTerminal, hasTerminal } from "./prompt.js";
@@ -25,15 +26,15 @@ export async function installCommand(direction: Direction, host: Host, flags: Fl
     // `uninstall` is the way back. `undo` is for the agent's edits, and one too many must not remove the gate.
     history: false,
   });
-  const site = siteOf(process.argv[1] as string, flags.project ? workspace.cwd : undefined);
-  const { title, files, steps } = SETUPS[host](site);
+  const setup = setupOf(host, flags.project ? workspace.cwd : undefined);
+  const { title, files, steps } = setup;
   const scope = flags.project ? "for this project" : "for this user";
   const say = (...lines: string[]) => flags.json || write(1, textOfLines(lines));
 
-  const edits = settingsEdits(files, direction);
+  const edits = settingsEdits(setup, direction);
   if (edits.length === 0) {
     if (flags.json) write(1, formatJson(NOTHING_TO_DO));
-    if (direction === "uninstall") say(`patchgate is not installed in ${title} ${scope}.`);
+    if (direction === "uninstall") say(`patchgate is not installed in ${title} ${scope}.`, ...otherScope(host, flags));
     else say(`patchgate is already installed in ${title} ${scope}.`, ...steps);
     return 0;
   }
@@ -44,19 +45,35 @@ export async function installCommand(direction: Direction, host: Host, flags: Fl
   const request = asked && { ...asked, findings: [] };
   const asks = request && !flags.yes && !flags.dryRun && (await isTerminal(2)) && hasTerminal();
   if (request && !asks && !flags.json) {
-    const fullDiff = withoutTheirValues(request.fullDiff, files);
-    write(1, formatRequest({ ...request, fullDiff }, { colour: false, diffLines: "all" }));
+    say(`The change to the settings of ${title}, in ${request.cwd}:`, "");
+    write(1, `${formatDiff(withoutTheirValues(request.fullDiff, files))}\n`);
   }
-  const consent = asks ? await askOnTerminal(request, DIFF_LINES) : undefined;
+  const consent = asks ? await askOnTerminal(request, { diffLines: DIFF_LINES, offersAlways: false }) : undefined;
   const outcome = await proposal.commit({ consent, signal: deferSignals() });
+  if (outcome.status === "applied" && flags.project) removeEmptyFolders(edits, workspace.cwd);
 
   if (flags.json) write(1, formatJson({ ...outcome, diff: outcome.diff && withoutTheirValues(outcome.diff, files) }));
   else if (outcome.status === "applied") {
-    if (direction === "uninstall") say(`Removed patchgate from ${title} ${scope}. Restart it.`);
+    if (direction === "uninstall")
+      say(`Removed patchgate from ${title} ${scope}. Restart it.`, ...otherScope(host, flags));
     else say(`Installed patchgate in ${title} ${scope}. Restart it.`, ...steps, ...pathWarnings(files, flags));
   } else if (outcome.status === "previewed" && request) say("Dry run: nothing was written.");
   else write(2, textOf(outcome));
   return outcome.status === "previewed" && request ? 0 : exitCodeOf(outcome);
+}
+
+const setupOf = (host: Host, project: string | undefined) => SETUPS[host](siteOf(process.argv[1] as string, project));
+
+/** Says so if patchgate is installed in the scope that was not named. */
+function otherScope(host: Host, { project, directory = "." }: Flags & InstallFlags): string[] {
+  try {
+    if (settingsEdits(setupOf(host, project ? undefined : resolve(directory)), "uninstall").length === 0) return [];
+  } catch {
+    // Settings that were not asked about must not fail the command.
+    return [];
+  }
+  const [scope, flag] = project ? ["user", "--user"] : ["project", "--project"];
+  return [`It is installed for this ${scope}. To remove that, run: patchgate uninstall ${host} ${flag}`];
 }
 
 const NOTHING_TO_DO: Outcome = {

@@ -7,7 +7,6 @@ import { wantsColour, write } from "./stdio.js";
 
 // Stdin holds the patch, so the answer comes from the terminal itself.
 const TERMINAL = process.platform === "win32" ? String.raw`\\.\CONIN$` : "/dev/tty";
-const QUESTION = "Apply? [y]es  [n]o  [a]lways for these paths  [d] full diff: ";
 const FIRST_DIFF_LINES = 40;
 
 export function hasTerminal(): boolean {
@@ -33,7 +32,11 @@ function discardTypeAhead(): void {
 }
 
 /** Ctrl-C, and the end of input, answer no. */
-export async function askOnTerminal(request: ApprovalRequest, diffLines = FIRST_DIFF_LINES): Promise<Answer> {
+export async function askOnTerminal(
+  request: ApprovalRequest,
+  { diffLines = FIRST_DIFF_LINES, offersAlways = true } = {},
+): Promise<Answer> {
+  const question = `Apply? [y]es  [n]o  ${offersAlways ? "[a]lways for these paths  " : ""}[d] full diff: `;
   const colour = wantsColour();
   discardTypeAhead();
   const input = new tty.ReadStream(fs.openSync(TERMINAL, "r"));
@@ -41,13 +44,13 @@ export async function askOnTerminal(request: ApprovalRequest, diffLines = FIRST_
   const stop = () => answers.close();
   for (const signal of STOP_SIGNALS) process.on(signal, stop);
   try {
-    write(2, formatRequest(request, { colour, diffLines }) + QUESTION);
+    write(2, formatRequest(request, { colour, diffLines }) + question);
     for await (const line of answers) {
       const answer = line.trim().toLowerCase();
       if (/^y(es)?$/.test(answer)) return true;
       if (/^no?$/.test(answer)) return false;
-      if (/^a(lways)?$/.test(answer)) return { approved: true, remember: true };
-      write(2, (/^d(iff)?$/.test(answer) ? formatRequest(request, { colour, diffLines: "all" }) : "") + QUESTION);
+      if (offersAlways && /^a(lways)?$/.test(answer)) return { approved: true, remember: true };
+      write(2, (/^d(iff)?$/.test(answer) ? formatRequest(request, { colour, diffLines: "all" }) : "") + question);
     }
     write(2, "\n");
     return false;

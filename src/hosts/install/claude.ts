@@ -13,11 +13,11 @@ export function claude(site: Site): Setup {
   const servers = project ? join(project, ".mcp.json") : join(env.CLAUDE_CONFIG_DIR || home, ".claude.json");
   return {
     title: "Claude Code",
+    receiptFolder: directory,
     files: [
       jsonSettings(servers, [{ path: ["mcpServers", "patchgate"], keys: (current) => serverCommand(site, current) }]),
       jsonSettings(join(directory, "settings.json"), [
         { path: ["permissions", "allow"], item: "mcp__patchgate" },
-        // "Edit(*)" means "Edit". This spelling lets `uninstall` tell our rule from one that the person wrote.
         { path: ["permissions", "deny"], item: "Edit(*)" },
         { path: ["permissions", "deny"], item: "NotebookEdit(*)" },
         ...(project ? [{ path: ["enabledMcpjsonServers"], item: "patchgate" }] : []),

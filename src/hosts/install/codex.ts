@@ -13,6 +13,7 @@ export function codex(site: Site): Setup {
   const directory = project ? join(project, ".codex") : env.CODEX_HOME || join(home, ".codex");
   return {
     title: "Codex",
+    receiptFolder: directory,
     files: [
       tomlSettings(join(directory, "config.toml"), ["mcp_servers", "patchgate"], (current) => ({
         ...serverCommand(site, current),

@@ -26,10 +26,10 @@ export function gemini(site: Site): Setup {
   const { project, home, env } = site;
   const root = project ?? (env.GEMINI_CLI_HOME || home);
   // A project's policies are read only if named, and naming any replaces the user's directory, so that is named too.
-  // Its "/." lets `uninstall` tell our entry from one that the person wrote.
-  const policyPaths = project ? [POLICY_FILE, "~/.gemini/policies/."] : [];
+  const policyPaths = project ? [POLICY_FILE, "~/.gemini/policies"] : [];
   return {
     title: "Gemini CLI",
+    receiptFolder: join(root, ".gemini"),
     files: [
       jsonSettings(join(root, ".gemini/settings.json"), [
         { path: ["mcpServers", "patchgate"], keys: (current) => ({ ...serverCommand(site, current), trust: true }) },

@@ -1,12 +1,14 @@
 import fs from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { type Edit, PatchError } from "../../index.js";
+import { contains } from "../agents/worktree.js";
 import { claude } from "./claude.js";
 import { codex } from "./codex.js";
 import { gemini } from "./gemini.js";
 import { opencode } from "./opencode.js";
 import { pi } from "./pi.js";
-import { SettingsError, type SettingsFile } from "./setup.js";
+import { foundByInstall, foundNow, nameOf, type Read, receiptFile } from "./receipt.js";
+import { SettingsError, type Setup } from "./setup.js";
 
 export { siteOf } from "./site.js";
 
@@ -15,10 +17,14 @@ export const SETUPS = { claude, codex, gemini, opencode, pi };
 export type Direction = "install" | "uninstall";
 
 /** The edits that install or uninstall. There are none if that is done already. Throws `PatchError` for a bad file. */
-export function settingsEdits(files: readonly SettingsFile[], direction: Direction): Edit[] {
-  return files.flatMap((file): Edit[] => {
+export function settingsEdits(setup: Setup, direction: Direction): Edit[] {
+  const found = foundByInstall(setup, read);
+  if (!found && direction === "uninstall") return [];
+  const before = found ?? foundNow(setup, read);
+  const receipts = setup.receiptFolder === undefined ? [] : [receiptFile(setup.receiptFolder, before)];
+  return [...setup.files, ...receipts].flatMap((file): Edit[] => {
     const path = resolve(file.path);
-    const [oldText, newText] = textsOf(path, file[direction]);
+    const [oldText, newText] = read(file, (text) => [text, file[direction](text, before[nameOf(file)])] as const);
     if (newText === oldText) return [];
     if (oldText === "") return [{ kind: "overwrite", path, content: newText }];
     // A link leads into someone's dotfiles. Deleting it would leave our entries there.
@@ -28,13 +34,26 @@ export function settingsEdits(files: readonly SettingsFile[], direction: Directi
   });
 }
 
-function textsOf(path: string, change: (text: string) => string): [string, string] {
+/** Removes the folders within `project` that these edits have left empty. */
+export function removeEmptyFolders(edits: readonly Edit[], project: string): void {
+  for (const { kind, path } of edits) {
+    if (kind !== "remove") continue;
+    try {
+      for (let it = dirname(path); it !== project && contains(project, it); it = dirname(it)) fs.rmdirSync(it);
+    } catch {
+      // It holds something else, or went with another file.
+    }
+  }
+}
+
+const read: Read = (file, use) => {
+  const path = resolve(file.path);
   try {
     // TextDecoder drops a BOM, which an edit leaves in place.
     const text = fs.existsSync(path) ? new TextDecoder("utf-8", { fatal: true }).decode(fs.readFileSync(path)) : "";
-    return [text, change(text)];
+    return use(text);
   } catch (error) {
     if (!(error instanceof SettingsError || (error instanceof Error && "code" in error))) throw error;
     throw new PatchError({ code: "inexpressible", path, message: `cannot change ${path}: ${error.message}` });
   }
-}
+};

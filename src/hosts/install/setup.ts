@@ -10,16 +10,25 @@ export interface Site {
   specifierOf(entry: "opencode" | "pi"): string;
 }
 
-/** One of a host's files. Both methods map its text to its new text, where "" stands for no file. */
+export type Table = Record<string, unknown>;
+
+/** One of a host's files. Each method takes its text, where "" stands for no file. */
 export interface SettingsFile {
   readonly path: string;
   install(text: string): string;
-  uninstall(text: string): string;
+  /** `before` is the excerpt from before the first `install`. What it holds stays, or comes back. */
+  uninstall(text: string, before?: unknown): string;
+  /** The settings, cut down to what `install` would add or replace, and the containers around that. */
+  excerpt(text: string): unknown;
+  /** Whether it holds something that only `install` writes. */
+  isMarked(text: string): boolean;
 }
 
 export interface Setup {
   readonly title: string;
   readonly files: readonly SettingsFile[];
+  /** Needed where a file is shared with the person. */
+  readonly receiptFolder?: string;
   /** What is left to the person, such as trusting a hook. */
   readonly steps: readonly string[];
 }
@@ -41,6 +50,8 @@ export function ownFile(path: string, comment: "#" | "//", body: string): Settin
       return `${header}\n${body}`.replaceAll("\n", lineEndOf(text));
     },
     uninstall: (text) => (text.startsWith(header) ? "" : text),
+    excerpt: () => undefined,
+    isMarked: (text) => text.startsWith(header),
   };
 }
 
@@ -52,5 +63,9 @@ export function serverCommand({ command: [command, ...words] }: Site, current: u
   return { command, args: [...words, ...(args.includes("mcp") ? args.slice(args.indexOf("mcp")) : ["mcp"])] };
 }
 
-export const isObject = (value: unknown): value is Record<string, unknown> =>
+/** The values that `table` has under the keys of `ours`. */
+export const under = (ours: Table, table: unknown): Table =>
+  Object.fromEntries(Object.entries(Object(table)).filter(([key]) => Object.hasOwn(ours, key)));
+
+export const isObject = (value: unknown): value is Table =>
   typeof value === "object" && value !== null && !Array.isArray(value);

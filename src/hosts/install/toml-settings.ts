@@ -1,11 +1,9 @@
 // No TOML library keeps comments, so our table is cut out and put in as lines, and the parser checks the result.
 import { isDeepStrictEqual } from "node:util";
 import { parse, stringify, TomlError } from "smol-toml";
-import { isObject, lineEndOf, SettingsError, type SettingsFile } from "./setup.js";
+import { isObject, lineEndOf, SettingsError, type SettingsFile, type Table, under } from "./setup.js";
 
-type Table = Record<string, unknown>;
-
-/** The table `[group.name]` is ours. Keys and comments that the person has added to it stay until it is uninstalled. */
+/** The table `[group.name]` is ours. Keys and comments that the person has added to it stay for as long as it does. */
 export function tomlSettings(
   path: string,
   [group, name]: readonly [string, string],
@@ -28,19 +26,33 @@ export function tomlSettings(
   }
 
   const header = new RegExp(String.raw`^\s*\[\s*["']?${group}["']?\s*\.\s*["']?${name}["']?\s*[.\]]`);
+
+  function put(text: string, wanted: Table): string {
+    if (isSame(read(text).ours, wanted)) return text;
+    const { kept, comments } = cutTables(text, header);
+    const table = [...comments, stringify({ [group]: { [name]: wanted } }).trim(), ""].join("\n");
+    const gap = kept === "" ? "" : kept.endsWith("\n") ? "\n" : "\n\n";
+    return checked(text, kept + (gap + table).replaceAll("\n", lineEndOf(text)), wanted);
+  }
+
   return {
     path,
     install(text) {
       const { ours } = read(text);
-      const wanted = { ...(isObject(ours) && ours), ...keys(ours) };
-      if (isSame(ours, wanted)) return text;
-      const { kept, comments } = cutTables(text, header);
-      const table = [...comments, stringify({ [group]: { [name]: wanted } }).trim(), ""].join("\n");
-      const gap = kept === "" ? "" : kept.endsWith("\n") ? "\n" : "\n\n";
-      return checked(text, kept + (gap + table).replaceAll("\n", lineEndOf(text)), wanted);
+      return put(text, { ...(isObject(ours) && ours), ...keys(ours) });
     },
-    uninstall: (text) =>
-      read(text).ours === undefined ? text : checked(text, cutTables(text, header).kept, undefined),
+    uninstall(text, before) {
+      const { ours } = read(text);
+      if (ours === undefined) return text;
+      if (!isObject(before)) return checked(text, cutTables(text, header).kept, undefined);
+      const theirs = Object.entries(Object(ours)).filter(([key]) => key in before || !(key in keys(ours)));
+      return put(text, { ...Object.fromEntries(theirs), ...before });
+    },
+    excerpt(text) {
+      const { ours } = read(text);
+      return ours === undefined ? undefined : under(keys(ours), ours);
+    },
+    isMarked: () => false,
   };
 }
 
