@@ -10,6 +10,8 @@ const TOKEN = /\[([\w.-]+)(?:[ \t]+"(?:\\.|[^"\\\n])*")?\]|[#;].*|([a-z][a-z\d-]
 const VALUE = /^(?:"(?:\\.|[^"\\])*"|\\.|[^"\\#;])*/;
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", b: "\b" };
 
+const withoutSubsection = (key: string): string => key.toLowerCase().replace(/\..*\./s, ".");
+
 /** Each setting as "section.key" in lower case, without any subsection, and its value. */
 export function* settingsIn(text: string): Generator<[key: string, value: string]> {
   let section = "";
@@ -18,9 +20,21 @@ export function* settingsIn(text: string): Generator<[key: string, value: string
     if (raw === undefined) continue;
     const spelled = (VALUE.exec(raw.replace(/\\\r?\n/g, ""))?.[0] ?? "").trim();
     const value = spelled.replace(/\\(.)|"/g, (_, escaped = "") => ESCAPES[escaped] ?? escaped);
-    yield [`${section}.${key}`.toLowerCase(), value];
+    yield [withoutSubsection(`${section}.${key}`), value];
   }
 }
+
+/** The settings whose value git runs in the course of an everyday command, such as status, add or commit. */
+export const COMMAND_KEYS = new Set([
+  ...["hook.command", "core.fsmonitor", "core.sshcommand", "credential.helper", "merge.driver"],
+  ...["filter.clean", "filter.smudge", "filter.process", "diff.external", "diff.command", "diff.textconv"],
+]);
+
+/** The words of a shell command that may name a file: "tools/lint" and "a.py" in `tools/lint --fix && python a.py`. */
+export const filesInCommand = (command: string): string[] =>
+  [...command.matchAll(/"([^"]*)"|'([^']*)'|[^\s"';&|<>()!]+/g)]
+    .map(([word, double, single]) => double ?? single ?? word)
+    .filter((word) => /[/.]/.test(word) && !/^-|\/$/.test(word));
 
 /** The files of the system's and the user's settings. */
 export function globalFiles(home: string): string[] {
@@ -39,6 +53,6 @@ export function* settingsInEnvironment(): Generator<[key: string, value: string]
   for (let index = 0; index < Number(process.env.GIT_CONFIG_COUNT); index++) {
     const [key, value] = [process.env[`GIT_CONFIG_KEY_${index}`], process.env[`GIT_CONFIG_VALUE_${index}`]];
     if (key === undefined || value === undefined) return;
-    yield [key.toLowerCase(), value];
+    yield [withoutSubsection(key), value];
   }
 }

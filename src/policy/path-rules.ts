@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { foldedName, isInside, withAncestors } from "../fs/paths.js";
 import { type Anchors, guardsOn, protectedName } from "./guarded-names.js";
 import type { Guard } from "./guards.js";
@@ -35,7 +35,9 @@ export function judgePath(need: Need, ruleset: Ruleset): Finding[] {
   if (!ruleset.roots.some((root) => isInside(root, path)) && !allowingGlob(need, ruleset))
     findings.push(finding(need, "ask", "outside-roots", "it is outside the writable roots"));
   if (!need.isFolder) {
-    const byName = names.flatMap((name) => guardsOn(name, anchorsOf(name, ruleset)));
+    // A link to a folder is no file: with `.claude/skills` a link, the name that counts is `.claude/skills/a/SKILL.md`.
+    const files = names.filter((name) => !need.via.includes(name) || !leadsAbove(name, path, ruleset));
+    const byName = files.flatMap((name) => guardsOn(name, anchorsOf(name, ruleset)));
     const byPlace = placeGuards(ruleset, (place) => isInside(place, foldedName(path)));
     findings.push(...guardFindings(need, [...byName, ...byPlace], ruleset));
   }
@@ -69,7 +71,7 @@ export function guardFindings(need: Need, guards: readonly Guard[], ruleset: Rul
 }
 
 /** Twice, for a link that lies in a linked folder. */
-function namesOf({ path, via }: Need, { surroundings }: Ruleset): string[] {
+export function namesOf({ path, via }: Pick<Need, "path" | "via">, { surroundings }: Ruleset): string[] {
   const aliasesOf = (name: string) =>
     surroundings
       .flatMap(({ aliases }) => atOrAbove(name, aliases))
@@ -77,6 +79,9 @@ function namesOf({ path, via }: Need, { surroundings }: Ruleset): string[] {
   const direct = aliasesOf(path);
   return [...new Set([path, ...via, ...direct, ...direct.slice(0, MAX_CHAINED).flatMap(aliasesOf)])];
 }
+
+const leadsAbove = (link: string, path: string, { surroundings }: Ruleset): boolean =>
+  surroundings.some(({ aliases }) => atOrAbove(dirname(path), aliases).some(([, links]) => links.has(link)));
 
 /** Whichever is fewer is gone through: the entries, or the folders above the path. */
 function atOrAbove<T>(path: string, byPath: ReadonlyMap<string, T>): [string, T][] {

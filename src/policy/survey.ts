@@ -2,25 +2,33 @@
 // `core.hooksPath`, a repository that is not called `.git`. It looks at the workspace's top, the user's home, and the
 // folders above each path of a patch, since no cheap search could cover more.
 import { readdirSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { childOf, isInside, type Lookup, type Resolved, resolvePath, withAncestors } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
 import { lookupIn } from "../fs/real-path.js";
 import { MIB } from "../limits.js";
 import { errorCode, PatchError } from "../problem.js";
 import { asBuffer } from "../text/encoding.js";
-import { globalFiles, isGitHead, settingsIn, settingsInEnvironment } from "./git-config.js";
-import { plainSpelling } from "./guarded-names.js";
-import { GIT_ENTRIES, GIT_FOLDER, GIT_HOOK, GIT_HOOKS, GIT_SETTINGS, type Guard } from "./guards.js";
+import {
+  COMMAND_KEYS,
+  filesInCommand,
+  globalFiles,
+  isGitHead,
+  settingsIn,
+  settingsInEnvironment,
+} from "./git-config.js";
+import { guardsOn, plainSpelling } from "./guarded-names.js";
+import { GIT_COMMAND, GIT_ENTRIES, GIT_FOLDER, GIT_HOOK, GIT_HOOKS, GIT_SETTINGS, type Guard } from "./guards.js";
+import { HOLDS_LINKS, MOVED_BY } from "./names/homes.js";
 import type { Surroundings } from "./policy.js";
 
 /** Where a listing is slow, only these names are tried. */
 const OFTEN_LINKED = [".env", ".mcp.json", ".codex", ".claude"];
 /** The size of a folder of some 2,000 entries. */
 const MAX_LISTED_BYTES = 64 * 1024;
+/** Past this many links in a folder, only those with a guarded name are followed. */
 const MAX_LINKS = 200;
-/** People link what is in these to a repository of their settings. */
-const LINKED_AT_HOME = [".config", ".claude", ".codex", ".ssh"];
+const MAX_SETTINGS_BYTES = 64 * MIB;
 /** git's own limit. */
 const MAX_INCLUDE_DEPTH = 10;
 
@@ -44,11 +52,19 @@ export class Survey implements Surroundings {
 
   async begin(): Promise<void> {
     const { top, home } = this;
-    const [hidden] = await Promise.all([this.linksIn(top), this.repository(top)]);
-    for (const folder of hidden) if (basename(folder) !== ".git") await this.linksIn(folder);
-    if (home === undefined) return;
-    for (const folder of await this.linksIn(home))
-      if (LINKED_AT_HOME.includes(basename(folder))) await this.linksIn(folder);
+    await Promise.all([this.linksIn(top), this.repository(top)]);
+    if (home !== undefined) await Promise.all([this.linksIn(home, false), this.movedFrom(home)]);
+    if (!this.fs.onDisk) return;
+    // A repository further up may keep its hooks in this one, as in a submodule.
+    for (const folder of withAncestors([dirname(top)]))
+      if (await this.stat(childOf(folder, ".git"))) await this.repository(folder);
+  }
+
+  /** What a variable such as CODEX_HOME points to is judged as if it lay in its usual place. */
+  private async movedFrom(home: string): Promise<void> {
+    for (const [variable, usual] of Object.entries(MOVED_BY))
+      for (const path of process.env[variable]?.split(delimiter) ?? [])
+        if (path !== "") await this.alias(join(home, usual), resolve(this.top, path));
   }
 
   /** Lets a remote storage fetch these files, and all that `visit` will read around them, in one round trip. */
@@ -80,20 +96,29 @@ export class Survey implements Surroundings {
     return resolved ?? { path, via: [] };
   }
 
-  /** Takes note of the links in a folder, and returns its hidden folders. */
-  private async linksIn(folder: string): Promise<string[]> {
-    if (this.fs.filesOnly || this.listed.has(folder)) return [];
+  /** Takes note of the links in a folder, and in those below it that tools keep their settings in. */
+  private async linksIn(folder: string, withHidden = true): Promise<void> {
+    if (this.fs.filesOnly || this.listed.has(folder)) return;
     this.listed.add(folder);
     const entries = await this.entriesOf(folder);
     if (!entries) {
       const names = OFTEN_LINKED.map((name) => childOf(folder, name));
       await Promise.all(names.map(async (name) => (await this.stat(name))?.kind === "link" && this.alias(name)));
-      return [];
+      return;
     }
-    const links = entries.filter((entry) => entry.isSymbolicLink());
-    // Sorted, so hidden names come first.
-    for (const { name } of links.slice(0, MAX_LINKS)) await this.alias(childOf(folder, name));
-    return entries.filter((it) => it.name[0] === "." && it.isDirectory()).map(({ name }) => childOf(folder, name));
+    const anchors = { workspace: this.top, home: this.home };
+    const inSettings = !withHidden || basename(folder)[0] === ".";
+    let links = 0;
+    for (const entry of entries) {
+      const hidden = entry.name[0] === ".";
+      if (entry.isSymbolicLink()) {
+        const path = childOf(folder, entry.name);
+        if (++links <= MAX_LINKS || hidden || guardsOn(path, anchors).length > 0) await this.alias(path);
+      } else if (entry.isDirectory() && entry.name !== ".git") {
+        if ((hidden && withHidden) || (inSettings && HOLDS_LINKS.has(entry.name)))
+          await this.linksIn(childOf(folder, entry.name), false);
+      }
+    }
   }
 
   private async entriesOf(folder: string) {
@@ -134,26 +159,34 @@ export class Survey implements Surroundings {
     const key = `${root}\0${file}`;
     if (depth > MAX_INCLUDE_DEPTH || this.listed.has(key)) return;
     this.listed.add(key);
-    const text = (await this.read(file)).toString();
+    const text = (await this.read(file, MAX_SETTINGS_BYTES)).toString();
     // One that is included is guarded before it exists.
     if (depth > 0 || text !== "" || file === process.env.GIT_CONFIG_GLOBAL)
       this.places.set(await this.real(file), GIT_SETTINGS);
-    if (/hookspath|fsmonitor|include/i.test(text)) await this.settings(settingsIn(text), dirname(file), root, depth);
+    if (/hook|fsmonitor|include|template|command|helper|filter|diff|driver/i.test(text))
+      await this.settings(settingsIn(text), dirname(file), root, depth);
   }
 
   /** Every value counts, also one that is overridden or whose condition fails: that can change with the branch. */
   private async settings(settings: Iterable<[string, string]>, folder: string, root: string, depth: number) {
     for (const [key, value] of settings) {
-      const from = (base: string) =>
+      const from = (base: string, path = value) =>
         resolve(
           base,
-          value.replace(/^~(?=\/|$)/, () => this.home ?? "~"),
+          path.replace(/^~(?=\/|$)/, () => this.home ?? "~"),
         );
       if (value === "") continue;
       if (key === "core.hookspath") await this.hookFolder(from(root), root);
-      else if (key === "core.fsmonitor" && value.includes("/")) this.places.set(await this.real(from(root)), GIT_HOOK);
+      else if (key === "init.templatedir") await this.hookFolder(join(from(root), "hooks"), root);
       else if (/^include(?:if)?\.path$/.test(key)) await this.settingsFile(from(folder), root, depth + 1);
+      else if (COMMAND_KEYS.has(key)) for (const file of filesInCommand(value)) await this.program(from(root, file));
     }
+  }
+
+  private async program(spelled: string): Promise<void> {
+    const path = await this.real(spelled);
+    // In `eslint ./src`, the folder is what the command works on.
+    if ((await this.stat(path))?.kind !== "folder") this.places.set(path, GIT_COMMAND).set(spelled, GIT_COMMAND);
   }
 
   private async hookFolder(spelled: string, root: string): Promise<void> {
@@ -176,13 +209,13 @@ export class Survey implements Surroundings {
   }
 
   /** Empty unless the path leads to a small file. */
-  private async read(path: string): Promise<Buffer> {
+  private async read(path: string, maxBytes = MIB): Promise<Buffer> {
     const entry = await this.stat(path);
     if (entry?.kind === "link") {
       const target = await this.real(path);
-      return target === path ? Buffer.alloc(0) : this.read(target);
+      return target === path ? Buffer.alloc(0) : this.read(target, maxBytes);
     }
-    const bytes = entry?.kind === "file" && entry.size <= MIB ? await seen(() => this.fs.read(path)) : undefined;
+    const bytes = entry?.kind === "file" && entry.size <= maxBytes ? await seen(() => this.fs.read(path)) : undefined;
     return bytes ? asBuffer(bytes) : Buffer.alloc(0);
   }
 }

@@ -69,8 +69,11 @@ describe("a home folder's start-up files", () => {
     },
   );
 
-  test("are guarded in the repository that they link to", async () => {
-    const cwd = workspace({ bashrc: "1\n", unused: "1\n", "../home/.bashrc": { symlink: "../ws/bashrc" } });
+  test.each([
+    [".bashrc", "../ws/bashrc"],
+    [".config/fish/conf.d/a.fish", "../../../../ws/bashrc"],
+  ])("are guarded in the repository that %s links to", async (name, symlink) => {
+    const cwd = workspace({ bashrc: "1\n", unused: "1\n", [`../home/${name}`]: { symlink } });
     vi.stubEnv("HOME", join(cwd, "../home"));
     expect(await objections(remove("bashrc"), { cwd })).toBe("runs-code");
     expect(await objections(remove("unused"), { cwd })).toBe("none");
@@ -100,6 +103,12 @@ describe("git's hooks", () => {
     ["a link in .git/hooks", { ".git/hooks/pre-commit": { symlink: "../../lint.sh" } }, "lint.sh"],
     ["a link in place of .git/hooks", { ".git/hooks": { symlink: "../h" } }, "h/pre-push"],
     ["a repository inside", { "sub/.git/config": "[core]\nhooksPath = h\n" }, "sub/h/pre-push"],
+    ["a hook in the settings", { ".git/config": '[hook "a"]\ncommand = sh tools/lint --fix .\n' }, "tools/lint"],
+    ["a filter's command", { ".git/config": '[filter "a"]\nclean = python \\"my tool.py\\" %f\n' }, "my tool.py"],
+    ["a monitor with arguments", { ".git/config": "[core]\nfsmonitor = tools/watch -q\n" }, "tools/watch"],
+    ["a template", { "../home/.gitconfig": "[init]\ntemplateDir = ~/../ws/t\n" }, "t/hooks/pre-push"],
+    ["a repository above", { ".git/HEAD": "", "../.git/config": "[core]\nhooksPath = ws/h\n" }, "h/pre-push"],
+    ["settings of over 1 MiB", { ".git/config": `${"#\n".repeat(2 ** 19)}[core]\nhooksPath = h\n` }, "h/pre-push"],
     ["the work tree's own top", { ".git/config": "[core]\nhooksPath = .\n" }, "pre-push"],
     [
       "the main work tree's settings",
@@ -172,7 +181,16 @@ test.each([
     move("link", ".vscode"),
     "grants-permissions",
   ],
+  ["that of a hook's", { ".claude/hooks/a": { symlink: "../../cfg/a" } }, remove("cfg/a"), "grants-permissions"],
+  ["that of a package's editor", { "cfg/.vscode/tasks.json": { symlink: "../a" } }, remove("cfg/a"), "runs-code"],
+  [
+    "that of one link among hundreds",
+    Object.fromEntries([...Array(300).keys(), "z.env"].map((name) => [name, { symlink: name > -1 ? "b" : "cfg/a" }])),
+    remove("cfg/a"),
+    "secret",
+  ],
   ["no skill behind a link", { ".claude/skills": { symlink: "../cfg" } }, remove("cfg/a"), "none"],
+  ["nor one through it", { ".claude/skills": { symlink: "../cfg" } }, remove(".claude/skills/a"), "none"],
   ["nothing for a loop of links", { ".env": { symlink: ".env" } }, remove("cfg/a"), "none"],
 ])("a guard covers %s", async (_, tree, section, rule) => {
   expect(await objections(section, { cwd: workspace({ "cfg/a": "1\n", ...tree }) })).toBe(rule);
@@ -184,6 +202,37 @@ test("a subagent's prompt asks only when its header's hooks or permissions could
   expect(await objections(update(path, "Review.", "Read."), options())).toBe("none");
   const wider = update(path, "permissionMode: plan", "permissionMode: bypassPermissions");
   expect(await objections(wider, options())).toBe("grants-permissions");
+});
+
+test.each([
+  ["grants-permissions", "---", "{name: a, hooks: {}}", "---"],
+  ["grants-permissions", "---", "permission:", "  bash: allow"],
+  ["grants-permissions", "---", "allowed-tools:", "  - Bash", "---"],
+  ["grants-permissions", "---js", "{}", "---"],
+  ["none", "---", "description: Edit text", "allowed-tools: Read, Grep", "---", "hooks: are explained here"],
+])("the rule %s is for a prompt that starts %s %s, also behind a link", async (rule, ...lines) => {
+  const cwd = workspace({ "shared/a": "", ".claude/agents": { symlink: "../shared" } });
+  for (const path of [".opencode/agents/a.md", ".claude/agents/b.md", "shared/c.md"])
+    expect(await objections(add(path, ...lines), { cwd })).toBe(rule);
+});
+
+test("dropping a subagent's permissions asks", async () => {
+  const path = ".opencode/agents/a.md";
+  const options = memoryWorkspace({ [path]: "---\npermission: deny\n---\n" });
+  expect(await objections(update(path, "permission: deny", "name: a"), options)).toBe("grants-permissions");
+});
+
+test.each([
+  ["CODEX_HOME", "state", "state/config.toml", "grants-permissions"],
+  ["CODEX_HOME", "state", "state/skills/a/run.py", "none"],
+  ["XDG_CONFIG_HOME", "xdg", "xdg/fish/config.fish", "runs-code"],
+  ["ZDOTDIR", ".", ".zshrc", "runs-code"],
+  ["GOOGLE_APPLICATION_CREDENTIALS", "app-4f2a.json", "app-4f2a.json", "secret"],
+])("with %s at %s, %s gets the rule %s", async (variable, value, path, rule) => {
+  const cwd = workspace();
+  vi.stubEnv(variable, join(cwd, value));
+  expect(await objections(add(path, "x"), { cwd })).toBe(rule);
+  expect(await objections(add("src/a.js", "x"), { cwd })).toBe("none");
 });
 
 test("an allow rule lifts a guard only by naming the file", async () => {

@@ -1,0 +1,127 @@
+// Files that git, an editor, a shell or the desktop runs with no further step by the user.
+import { DATA, type GuardedKind } from "./kind.js";
+
+export const COMMANDS: readonly GuardedKind[] = [
+  {
+    rule: "runs-code",
+    why: "runs it as a hook",
+    names: {
+      git: [".githooks/**/*", ".git-hooks/**/*", "~/.git{-,_}template{,s}/hooks/", "~/.config/git/hooks/"],
+      Husky: [".husky/**/*", "~/.config/husky/"],
+      "cargo-husky": ".cargo-husky/hooks/",
+      Lefthook: ".lefthook{,-local}/**/*",
+    },
+    except: ["*.md", ".gitignore"],
+  },
+  {
+    rule: "runs-code",
+    why: "runs the commands in it from git's hooks",
+    names: {
+      "pre-commit": ".pre-commit-config.{yaml,yml}",
+      prek: "prek.toml",
+      Lefthook: `{,.}lefthook{,-local}.${DATA}`,
+      Husky: [".huskyrc{,.*}", "husky.config.{js,cjs}"],
+      "simple-git-hooks": "{,.}simple-git-hooks.{js,cjs,mjs,json}",
+      "lint-staged": [".lintstagedrc{,.*}", "lint-staged.config.*"],
+      "nano-staged": ["{,.}nano-staged.{js,cjs,mjs,json}", ".nanostagedrc"],
+      Overcommit: ".{,local-}overcommit.yml",
+      hk: ["hk{,.local}.pkl", ".hkrc.pkl"],
+      "rusty-hook": "{,.}rusty-hook.toml",
+      CaptainHook: "captainhook.json",
+      GrumPHP: "grumphp{,.dist}.{yml,yaml}{,.dist}",
+    },
+  },
+  {
+    rule: "runs-code",
+    why: "reads settings from it, which can name commands",
+    names: {
+      git: ["~/.gitconfig{,.*,-*,_*}", "~/.config/git/config{,.*,-*}"],
+      Mercurial: [".hg/hgrc", "~/.config/hg/hgrc", "~/mercurial.ini"],
+      Jujutsu: [".jj/**/{config,workspace-config}.toml", "~/.jjconfig.toml", "~/.config/jj/"],
+      "GitHub's CLI": "~/.config/gh/config.yml",
+      Cargo: "~/.cargo/config{,.toml}",
+      Gradle: "~/.gradle/init.{gradle,gradle.kts,d/*}",
+    },
+  },
+  {
+    rule: "runs-code",
+    why: "can run commands from it when it starts or opens the folder",
+    names: {
+      "VS Code": [
+        ".vscode/{settings,tasks}.json",
+        "*.code-workspace",
+        "{code,code - insiders,code - oss,vscodium,cursor,windsurf,kiro}/user/{,profiles/*/}{settings,tasks,mcp}.json",
+        ".vscode{,-insiders,-server}/{extensions/**/*,data/machine/settings.json}",
+      ],
+      "a dev container": [".devcontainer.json", ".devcontainer/**/devcontainer.json"],
+      Zed: [".zed/{settings,tasks}.json", "~/.config/zed/"],
+      "a JetBrains IDE": ".idea/{workspace,watchertasks,startup}.xml",
+      "Sublime Text": ["*.sublime-project", "~/.config/sublime{-, }text*/packages/"],
+      Vim: [".{exrc,lvimrc}", ".vim/coc-settings.json", ".ycm_extra_conf.py", "~/{.vim,vimfiles}/", "~/_{,g}vimrc"],
+      Neovim: [".nvim{rc,.lua}", ".lazy.lua", ".neoconf.json", "~/.config/nvim/", "~/.local/share/nvim/{site,lazy}/"],
+      Emacs: [".dir-locals{,-2}.el", "~/.{emacs,emacs.el,spacemacs}", "~/.{emacs.d,doom.d,config/emacs,config/doom}/"],
+      Helix: "{.,.config/}helix/{config,languages}.toml",
+    },
+    except: ["*.md"],
+  },
+  {
+    // Lists of versions, such as .nvmrc and .tool-versions, run nothing. direnv's and autoenv's files are secrets.
+    rule: "runs-code",
+    why: "runs it when a shell enters the folder",
+    names: {
+      // A folder is trusted once, and an edit does not end that.
+      mise: ["{,.}mise{,.*}.toml", "{,.}mise/{config{,.*},conf.d/*}.toml", ".rtx{,.*}.toml", "~/.config/mise/"],
+      direnv: [".direnv/*{.rc,.sh}", "~/.config/direnv/", "~/.local/share/direnv/allow/"],
+      "zsh-autoenv": ".autoenv{,_leave}.zsh",
+      RVM: [".rvmrc", ".versions.conf", ".ruby-env", "~/.rvm/hooks/"],
+      Shadowenv: ".shadowenv.d/",
+      Hermit: "bin/{activate-hermit,hermit.hcl}",
+      Flox: ".flox/env/manifest.toml",
+      "an editor's terminal": "{,.}venv/{bin,scripts}/activate{,.*}",
+    },
+  },
+  {
+    rule: "runs-code",
+    why: "runs it at every start",
+    names: {
+      Python: ["{site,dist}-packages/{*.pth,sitecustomize.py,usercustomize.py}", "~/.python{rc.py,startup}"],
+      IPython: "~/.ipython/*/{startup/*,ipython*_config.py}",
+      Jupyter: "~/.jupyter/*_config.{py,json}",
+      R: ".rprofile",
+      Julia: "~/.julia/config/startup.jl",
+      "a debugger": ["~/.{gdb,lldb}init", "~/.config/gdb/"],
+      sh: ["~/.{profile,shinit,aliases,functions,exports}{,.local}", "~/.profile.d/"],
+      Bash: ["~/.bash_*", "~/.local/share/bash-completion/"],
+      Zsh: ["~/.{zshenv,zprofile,zlogin,zlogout,zsh_aliases,p10k.zsh}{,.local,.zwc}", "~/.{zsh,config/zsh}/"],
+      "a shell's framework": "~/.{oh-my-zsh,oh-my-bash,zprezto,bash_it}/",
+      csh: "~/.log{in,out}",
+      fish: ["~/.config/fish/", "~/.local/share/fish/vendor_*/"],
+      PowerShell: ["~/.config/powershell/", "~/**/documents/{,windows}powershell/", "microsoft.*_profile.ps1"],
+      "another shell": "~/.config/{nushell,elvish,xonsh}/",
+      Starship: "~/.config/starship.toml",
+      "a version manager": ["~/.cargo/env{,.*}", "~/.nvm/nvm.sh", "~/.asdf/asdf.sh", "~/.sdkman/bin/"],
+      tmux: ["~/.tmux.conf{,.local}", "~/.{tmux,config/tmux}/"],
+      "a terminal": ["~/.{wezterm.lua,alacritty.toml}", "~/.config/{kitty,wezterm,alacritty,ghostty,zellij}/"],
+      // .bashrc, .zshrc, .kshrc, .cshrc, .vimrc, .irbrc, .psqlrc, .xinitrc, .screenrc and their like.
+      "a shell or another program": ["~/.*rc{,.local,.zwc,-*,_*}", "~/.*rc.d/"],
+    },
+    // A container's home is often the project.
+    except: ["*.md", "~/.{eslint,prettier,babel,swc,stylelint,nvm,browserslist,pylint,coverage}rc"],
+  },
+  {
+    rule: "runs-code",
+    why: "acts on it when you log in",
+    names: {
+      "the desktop": ["~/.config/{autostart,autostart-scripts,plasma-workspace}/", "~/.{xprofile,xsession}"],
+      "a window manager": "~/.config/{i3,sway,hypr,niri,awesome,openbox,bspwm}/",
+      systemd: ["~/.config/{systemd,environment.d,containers/systemd}/", "~/.local/share/systemd/"],
+      "D-Bus": "~/.local/share/dbus-1/services/",
+      PAM: "~/.pam_environment",
+      launchd: "~/library/launchagents/",
+      Hammerspoon: "~/.hammerspoon/",
+      Windows: "start menu/programs/startup/",
+    },
+    except: ["*.md"],
+  },
+  { rule: "runs-code", why: "looks for commands there first", names: { "a shell": "~/.local/bin/" } },
+];
