@@ -90,6 +90,8 @@ export const AGENT_SETTINGS: readonly GuardedKind[] = [
       "Claude Code": [".claude.json{,.*}", "managed-settings{.json,.d/*}", "monitors/monitors.json"],
       Codex: ["etc/codex/", ".agents/plugins/"],
       "Gemini CLI": ["gemini-extension.json", "etc/gemini-cli/"],
+      "Qwen Code": "qwen-extension.json",
+      Goose: "~/.config/block/goose/config/",
       OpenCode: "{,.}opencode.json{,c}",
       Copilot: ".github/{hooks,copilot,extensions,plugin}/",
       Cline: "~/**/documents/cline/{,rules/}hooks/",

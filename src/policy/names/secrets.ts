@@ -187,6 +187,7 @@ export const SECRETS: readonly GuardedKind[] = [
     names: {
       "a shell or database client": [".*_history", ".zhistory", ".histfile"],
       fish: "fish_history",
+      Vim: ".viminfo",
       PowerShell: "consolehost_history.txt",
     },
   },
