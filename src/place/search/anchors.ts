@@ -1,19 +1,27 @@
 import { firstAtLeast, Lines } from "../../text/lines.js";
 import type { Blocks } from "./blocks.js";
+import { identifyLines } from "./line-ids.js";
 import type { Search } from "./search.js";
 import { fold, isWordByte } from "./spelling.js";
 
 interface Key {
   readonly bytes: Buffer;
-  readonly lines: Record<Fit, number[]>;
+  /** The lines that have it as their first words, as words further on, and as their first letters. */
+  readonly words: number[];
+  readonly inside: number[];
+  readonly letters: number[];
 }
 
-/**
- * How a line can have an anchor, best first: whole, as its first words, as words further on, or as its first letters.
- * So "def load" means "async def load(" before it means "def load_all(".
- */
-const FITS = ["whole", "words", "inside", "letters"] as const;
-type Fit = (typeof FITS)[number];
+/** For each anchor, the lines of the file that it names. */
+type Finder = (file: Lines, anchors: Lines) => (readonly number[])[];
+
+/** Best first, which is also quickest first. "def load" means "async def load(" before it means "def load_all(". */
+const FINDERS: readonly Finder[] = [
+  wholeLines,
+  (file, anchors) => findParts(file, anchors, false).map(({ words }) => words),
+  (file, anchors) =>
+    findParts(file, anchors, true).map(({ inside, letters }) => (inside.length > 0 ? inside : letters)),
+];
 
 /** The lines that the anchors of one Update name. */
 export class Anchors {
@@ -29,16 +37,12 @@ export class Anchors {
   ) {
     let missing = [...new Set(anchors.map((anchor) => anchor.trim()))];
     for (const folded of [false, true]) {
-      // Most anchors are found by the starts of lines alone, which is several times quicker.
-      for (const inside of wholeLinesOnly ? [false] : [false, true]) {
+      for (const find of wholeLinesOnly ? [wholeLines] : FINDERS) {
         if (missing.length === 0) return;
-        const fits = FITS.slice(0, wholeLinesOnly ? 1 : inside ? FITS.length : 2);
-        const file = folded ? search.at("folded").file : search.file;
         const spelled = new Lines(Buffer.from(`${missing.join("\n").replaceAll("\r", " ")}\n`));
-        findAnchors(file, folded ? fold(spelled, false) : spelled, inside).forEach(({ lines }, index) => {
-          const fit = fits.find((it) => lines[it].length > 0);
-          if (fit) this.lines.set(missing[index] as string, lines[fit]);
-        });
+        const found = folded ? find(search.at("folded").file, fold(spelled, false)) : find(search.file, spelled);
+        for (const [index, lines] of found.entries())
+          if (lines.length > 0) this.lines.set(missing[index] as string, lines);
         missing = missing.filter((anchor) => !this.lines.has(anchor));
       }
     }
@@ -70,13 +74,19 @@ export class Anchors {
   }
 }
 
+function wholeLines(file: Lines, anchors: Lines): number[][] {
+  const { wanted, lines, ids } = identifyLines(anchors, file, "trimmed");
+  const linesOfId = new Map(wanted.map((id): [number, number[]] => [id, []]));
+  for (const [at, id] of ids.entries()) linesOfId.get(id)?.push(lines[at] as number);
+  return wanted.map((id) => linesOfId.get(id) ?? []);
+}
+
 /** Finds the file lines that start with each anchor, or with `inside` have it at the start of any word, in one pass. */
-function findAnchors(file: Lines, anchors: Lines, inside: boolean): Key[] {
+function findParts(file: Lines, anchors: Lines, inside: boolean): Key[] {
   const distinct = new Map<string, Key>();
   const keys = Array.from({ length: anchors.count }, (_, line) => {
     const text = anchors.text(line);
-    if (!distinct.has(text))
-      distinct.set(text, { bytes: Buffer.from(text), lines: { whole: [], words: [], inside: [], letters: [] } });
+    if (!distinct.has(text)) distinct.set(text, { bytes: Buffer.from(text), words: [], inside: [], letters: [] });
     return distinct.get(text) as Key;
   });
   const sorted = [...distinct.values()].sort((a, b) => a.bytes.compare(b.bytes));
@@ -104,8 +114,8 @@ function findAnchors(file: Lines, anchors: Lines, inside: boolean): Key[] {
         const key = from < to ? sorted[from] : undefined;
         if (key?.bytes.length !== at + 1 - start) continue;
         const isCut = splitsWord(bytes, at + 1);
-        const fit = start > first ? !isCut && "inside" : at + 1 === end ? "whole" : isCut ? "letters" : "words";
-        if (fit && key.lines[fit].at(-1) !== line) key.lines[fit].push(line);
+        const fit = start > first ? !isCut && "inside" : isCut ? "letters" : "words";
+        if (fit && key[fit].at(-1) !== line) key[fit].push(line);
       }
     }
   }
