@@ -40,10 +40,12 @@ function parseWith(path: string, text: string, plugins: ParserPlugin[], ignored:
     decorators.map((decorator) => ({ sourceType, plugins: [...plugins, ...PROPOSALS, decorator] }) as ParserOptions),
   );
   return inAnyDialect(dialects, (options) => {
-    // Going on past an error is slow where there are thousands, and only of use if some may be ignored.
-    const errorRecovery = ignored.length > 0;
-    const { errors, tokens } = attempt(text, { ...options, errorRecovery, tokens: /\.tsx$/i.test(path) });
-    const error = errors?.find(({ reasonCode }) => !ignored.includes(reasonCode));
+    // Going on past an error is slow where there are thousands, and only of use if the first is one to ignore.
+    const read = (errorRecovery: boolean) => attempt(text, { ...options, errorRecovery, tokens: /\.tsx$/i.test(path) });
+    const counts = ({ reasonCode }: ParseError) => !ignored.includes(reasonCode);
+    const first = read(false);
+    const { errors, tokens } = (first.errors ?? []).every(counts) ? first : read(true);
+    const error = errors?.find(counts);
     if (!error) return strayInJsx(text, tokens ?? []);
     const { line, column } = error.loc;
     return { kind: "error", line, column: column + 1, message: error.message.replace(/\.? \(\d+:\d+\)$/, "") };

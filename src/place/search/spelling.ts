@@ -3,7 +3,7 @@ import { isAscii } from "node:buffer";
 import { Lines } from "../../text/lines.js";
 
 /** Maps typographic punctuation and spaces to ASCII, and composes accents. Line breaks stay where they are. */
-export function foldTypography(text: string): string {
+function foldTypography(text: string): string {
   return text
     .normalize("NFC")
     .replace(/[\u2010-\u2015\u2212]/g, "-")
