@@ -17,7 +17,7 @@ const bytesOf = (narrowed: string): Buffer => Buffer.from(narrowed, "latin1");
 const bomLength = ({ bytes, offset }: Excerpt): number => (offset === 0 ? utf8BomLength(bytes) : 0);
 
 /** Gives the ending of the line at an offset, or else of the last line that has one. Offsets must not go back. */
-function endingsIn(text: string): (offset: number) => Ending {
+function endingsIn(text: string, beyond: () => Ending): (offset: number) => Ending {
   const pattern = /\r\n?|\n/g;
   let next: { at: number; ending: Ending } = { at: -1, ending: "\n" };
   return (offset) => {
@@ -26,7 +26,7 @@ function endingsIn(text: string): (offset: number) => Ending {
       const found = pattern.exec(text);
       next = found
         ? { at: found.index, ending: found[0] as Ending }
-        : { at: text.length, ending: lastEnding(text) || "\n" };
+        : { at: text.length, ending: beyond() || lastEnding(text) || "\n" };
     }
     return next.ending;
   };
@@ -86,6 +86,8 @@ interface ReplaceOptions {
   /** Is told how many bytes the file would grow by, before the splices are built. */
   requireFits(growth: number): void;
   readonly wholeLinesOnly: boolean;
+  /** The ending of the line in which an excerpt stops. */
+  endingAfter(excerpt: Excerpt): Ending;
 }
 
 export function replaceText(excerpt: Excerpt, edit: StrReplaceEdit, options: ReplaceOptions): Splices {
@@ -101,7 +103,7 @@ export function replaceText(excerpt: Excerpt, edit: StrReplaceEdit, options: Rep
   // Where `searched` has one character for a CRLF.
   const shortened = normalised ? Array.from(text.matchAll(/\r\n/g), ({ index }, count) => index - count) : [];
   const offsetOf = (at: number) => at + firstAtLeast(shortened, at);
-  const endingAt = endingsIn(text);
+  const endingAt = endingsIn(text, () => options.endingAfter(excerpt));
   const splices: Splice[] = [];
   const together = Math.ceil(starts.length / MAX_SPLICES);
   for (let index = 0; index < starts.length; index += together) {

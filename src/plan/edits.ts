@@ -4,20 +4,20 @@ import { dirname } from "node:path";
 import { checkEdits } from "../convert/check-edits.js";
 import type { Edit, InsertEdit, LinesEdit, Literal, StrReplaceEdit, WriteEdit } from "../convert/edit.js";
 import { isAsciiText, unknownEncoding } from "../convert/file-text.js";
-import { type Block, chunkOf, parseBlocks, readingsOf } from "../convert/search-replace.js";
+import { type Block, parseBlocks, readingsOf } from "../convert/search-replace.js";
 import { append, editLines, linesOfEdit, oldLinesOf, replaceText } from "../convert/text-edits.js";
 import { shownPath } from "../fs/paths.js";
 import { pastLimit } from "../limits.js";
-import { debrisIn } from "../patch/debris/find.js";
+import { debrisIn, hasSignOfDebris } from "../patch/debris/find.js";
 import { KnownLines } from "../patch/debris/passage.js";
 import type { AddFile, DeleteFile } from "../patch/patch.js";
 import type { Landing } from "../place/update.js";
 import { attempt, PatchError, type Problem } from "../problem.js";
-import { countLines, lineSplices } from "../text/line-splices.js";
-import type { Splices } from "../text/splice.js";
-import type { Excerpt } from "../text/working-text.js";
+import { lineSplices } from "../text/line-splices.js";
+import type { Splice, Splices } from "../text/splice.js";
+import { countBreaks, type Excerpt, spanOver } from "../text/working-text.js";
 import { updateNotes } from "./notes.js";
-import { type OpenFile, phrasesOf } from "./open-file.js";
+import { MARGIN_LINES, type OpenFile, type Sought } from "./open-file.js";
 import type { Slot } from "./overlay.js";
 import type { PlannedOperation } from "./plan.js";
 import { type Draft, type PlanContext, Planner } from "./planner.js";
@@ -25,6 +25,8 @@ import { type Draft, type PlanContext, Planner } from "./planner.js";
 type Step = Exclude<Edit, { kind: "search_replace" }> | (Block & Literal);
 
 const HOW_TO_INSIST = 'set "asWritten" to true';
+/** A line that goes on this far from an edit is minified code or data. */
+const LONG_LINE_BYTES = 2048;
 
 /** What the edits came to, in order. All that follow each other on one file are one update. */
 export type EditOperation =
@@ -44,7 +46,7 @@ export async function draftEdits(
   const planner = new Planner(context, {
     howToCreate: "check the path, or create the file",
     howToInsist: HOW_TO_INSIST,
-    phrasesFor: (path) => steps.flatMap(({ step }) => (step.path === path ? phrasesOfStep(step) : [])),
+    soughtIn: (path) => steps.flatMap(({ step }) => (step.path === path ? soughtBy(step) : [])),
   });
   await planner.preload(steps.map(({ step }) => step.path));
   const editor = new EditPlanner(planner, context);
@@ -71,8 +73,8 @@ function stepsOf(edits: readonly Edit[]): { step: Step; label: string }[] {
   });
 }
 
-function phrasesOfStep(step: Step): string[] {
-  if (step.kind === "block") return phrasesOf([chunkOf(step)]).flat();
+function soughtBy(step: Step): Sought {
+  if (step.kind === "block") return readingsOf(step).flat();
   return step.kind === "str_replace" ? oldLinesOf(step) : [];
 }
 
@@ -130,7 +132,7 @@ class EditPlanner {
     if (whenThere === "append") {
       const file = this.open(slot, path);
       if (!file) return;
-      const excerpt = file.text.end();
+      const excerpt = file.text.excerpt(file.text.widened(file.text.lineAt(Number.POSITIVE_INFINITY), MARGIN_LINES));
       return this.splice(file, excerpt, append(excerpt, content, how), [content]);
     }
     if (createParents === false && (await planner.overlay.makeParents(slot)).length > 0) {
@@ -150,7 +152,8 @@ class EditPlanner {
       if (edit.kind === "str_replace") this.replace(file, edit, slot);
       else {
         const { first, last } = linesOfEdit(edit);
-        const excerpt = file.text.lines({ first: first - 1, last });
+        const span = spanOver([file.text.lineAt(first - 1), file.text.lineAt(last)]);
+        const excerpt = file.text.excerpt(file.text.widened(span, MARGIN_LINES));
         this.splice(file, excerpt, editLines(excerpt, edit), "content" in edit ? [edit.content] : []);
       }
     } catch (error) {
@@ -167,18 +170,30 @@ class EditPlanner {
     const options = {
       // Whether part of a line is there would let a model spell out a secret, one character at a time.
       wholeLinesOnly: !slot.quotable,
+      endingAfter: (excerpt: Excerpt) => file.text.endingAfter(excerpt),
       requireFits(growth: number) {
         if (file.text.size + growth > limits.fileBytes)
           throw new PatchError(pastLimit(`the new ${edit.path}`, "fileBytes", limits));
       },
     };
-    const lines = oldLinesOf(edit);
-    const near = file.text.around([lines], lines.length);
+    const { text } = file;
+    const found = file.find(oldLinesOf(edit));
+    const span = found?.length ? spanOver(found) : text.all;
+    // Each line break of `oldText` may be a CRLF in the file.
+    const padded = text.padded(span, 2 * Buffer.byteLength(edit.oldText) + LONG_LINE_BYTES + 1);
+    const near = text.excerpt(padded);
     const replaced = attempt(() => replaceText(near, edit, options));
     if (!replaced.ok && near.isWhole) throw new PatchError(replaced.problems);
-    // A refusal names lines, and says what else the file holds, so it comes from the whole file.
-    const excerpt = replaced.ok ? near : file.text.whole();
-    this.splice(file, excerpt, replaced.ok ? replaced.value : replaceText(excerpt, edit, options), []);
+    const isInLongLine = replaced.ok && replaced.value.list.some((splice) => liesInLongLine(near.bytes, splice));
+    // The rest of such a line was there before, so it is examined only if the edit itself brings a sign of debris.
+    if (isInLongLine && file.hasKnownEncoding && (this.literal.asWritten || !hasSignOfDebris(edit.newText)))
+      this.change(file, near, replaced.value);
+    else if (replaced.ok && (!isInLongLine || near.isWhole)) this.splice(file, near, replaced.value, []);
+    else {
+      // A refusal names lines, and says what else the file holds, so it comes from the whole file.
+      const excerpt = text.excerpt(replaced.ok ? text.widened(padded, 0) : text.all);
+      this.splice(file, excerpt, replaceText(excerpt, edit, options), []);
+    }
   }
 
   /** A block is whole lines that a model copied, like a chunk, so it gets the matcher's tolerance and hints. */
@@ -214,9 +229,15 @@ class EditPlanner {
     // In Shift JIS the second byte of a character can be a "\", so even an ASCII match may split one.
     const touchesOnlyAscii = () => lines.every((it) => isAscii(bytes.subarray(it.start, it.end)) && isAscii(it.bytes));
     if (!file.hasKnownEncoding && !(spelled.every(isAsciiText) && touchesOnlyAscii())) throw unknownEncoding(file.path);
-    file.text.change(excerpt, splices);
-    const line =
-      excerpt.line + Math.max(1, countLines(bytes.subarray(0, (splices.list[0]?.start ?? bytes.length) + 1)));
+    this.change(file, excerpt, splices);
+  }
+
+  private change(file: OpenFile, { bytes, offset, line: above }: Excerpt, splices: Splices): void {
+    file.text.change(splices.shifted(offset));
+    // An edit at the very end of the file counts as on its last line.
+    const at = Math.min(splices.list[0]?.start ?? bytes.length, bytes.length - 1);
+    const isMidEnding = bytes[at] === 10 && bytes[at - 1] === 13;
+    const line = above + 1 + countBreaks(bytes.subarray(0, Math.max(0, isMidEnding ? at - 1 : at)));
     this.record(file, { chunk: 1, line, tolerance: "exact", reordered: false, reindented: false });
   }
 
@@ -226,6 +247,14 @@ class EditPlanner {
     chunks.push({ ...landing, chunk: chunks.length + 1 });
     this.landings.set(file, chunks);
   }
+}
+
+function liesInLongLine(bytes: Buffer, { start, end }: Splice): boolean {
+  const sides = [
+    bytes.subarray(Math.max(0, start - LONG_LINE_BYTES), start),
+    bytes.subarray(end, end + LONG_LINE_BYTES),
+  ];
+  return sides.some((side) => side.length === LONG_LINE_BYTES && !side.includes("\n"));
 }
 
 /** The matcher advises the author of an envelope, and a block has no "@@". */

@@ -15,7 +15,7 @@ import { hasExecutableBits, isExecutable, withExecutable } from "./modes.js";
 import { NearNames } from "./near-names.js";
 import { misplacedFolder } from "./new-folders.js";
 import { updateNotes } from "./notes.js";
-import { OpenFile, phrasesOf } from "./open-file.js";
+import { OpenFile, type Sought } from "./open-file.js";
 import { Overlay, type OverlayContext, type Slot, type Version } from "./overlay.js";
 import { type Content, FileContent, type Plan, type PlannedOperation } from "./plan.js";
 import { checkSpelling } from "./spelling.js";
@@ -47,8 +47,7 @@ export async function draftPatch({ operations }: Patch, context: PlanContext): P
   const planner = new Planner(context, {
     howToCreate: 'to create it, use "*** Add File:"',
     howToInsist: IN_A_PATCH,
-    phrasesFor: (path) =>
-      operations.flatMap((it) => (it.kind === "update" && it.path === path ? phrasesOf(it.chunks).flat() : [])),
+    soughtIn: (path) => operations.flatMap((it) => (it.kind === "update" && it.path === path ? it.chunks : [])),
   });
   await planner.preload(operations.flatMap(pathsOf));
   const planned: PlannedOperation[] = [];
@@ -74,8 +73,8 @@ interface Input {
   readonly howToCreate: string;
   /** How to say that text or a path which looks like a slip is meant. */
   readonly howToInsist: string;
-  /** The lines that the input looks for in a file, so that one pass can find them all. */
-  phrasesFor(path: string): string[];
+  /** All that the input looks for in a file, so that one pass can find it. */
+  soughtIn(path: string): Sought;
 }
 
 /** The rules for paths and files that patches and edits share. Call `attempt` for each step, and then `finish`. */
@@ -174,7 +173,7 @@ export class Planner {
       return undefined;
     }
     if (version.content.kind !== "file") throw new PatchError(pastLimit(path, "fileBytes", limits));
-    const file = new OpenFile(path, version, version.content, codec, () => this.input.phrasesFor(path));
+    const file = new OpenFile(path, version, version.content, codec, () => this.input.soughtIn(path));
     this.openFiles.set(slot, file);
     return file;
   }

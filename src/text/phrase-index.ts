@@ -1,77 +1,86 @@
-/** The first and the last of the numbered places that may hold something. */
-export interface Range {
-  first: number;
-  last: number;
-}
-
 /** A longer phrase is known by overlapping parts of this length, so a scan needs at most this many passes. */
 export const MAX_PROBE_BYTES = 16;
+/** A phrase that more places hold is common, and is no longer followed. */
+const MAX_PLACES = 24;
+/** Phrases past this count as common too, which bounds the memory. */
+const MAX_PROBES = 1_000_000;
 const PRIME = 16_777_619;
-const FILTER_BITS = 20;
+const FILTER_BITS = 22;
 
 /**
- * Where each of many phrases may occur, from one scan for all of them (Rabin-Karp). Only hashes are compared, so a
- * range can be too wide, and never too narrow.
+ * Where each of many phrases may occur, from one scan for all of them (Rabin-Karp). Only hashes are compared, so an
+ * answer can have too many places, and never too few.
  */
-export class PhraseIndex {
-  private readonly ranges = new Map<number, Range>();
+export class PhraseIndex<Place extends { readonly isGone: boolean }> {
+  private readonly places = new Map<number, Place[]>();
   private readonly lengths = new Set<number>();
   /** Rules most hashes out before the slower map is asked. */
-  private readonly filter = new Uint8Array(1 << FILTER_BITS);
+  private readonly filter = new Uint8Array(1 << (FILTER_BITS - 3));
 
   constructor(phrases: Iterable<string>) {
     for (const phrase of phrases) {
-      for (const probe of probesOf(phrase)) {
-        const key = keyOf(hashOf(probe), probe.length);
-        this.lengths.add(probe.length);
-        this.ranges.set(key, { first: Number.POSITIVE_INFINITY, last: Number.NEGATIVE_INFINITY });
-        this.filter[key & (this.filter.length - 1)] = 1;
+      if (this.places.size > MAX_PROBES) break;
+      for (const { key, length } of probesOf(phrase)) {
+        this.lengths.add(length);
+        this.places.set(key, []);
+        this.filter[slotOf(key)] = (this.filter[slotOf(key)] as number) | (1 << (key & 7));
       }
     }
   }
 
   /** Records that `bytes` lie in `place`. */
-  scan(bytes: Buffer, place: number): void {
-    const { filter, ranges } = this;
+  scan(bytes: Buffer, place: Place): void {
+    const { filter } = this;
     for (const length of this.lengths) {
-      let [hash, weight] = [0, 1];
+      let hash = 0;
+      let weight = 1;
       for (let count = 0; count < length; count++) weight = Math.imul(weight, PRIME);
       for (let at = 0; at < bytes.length; at++) {
         const leaving = at < length ? 0 : Math.imul(bytes[at - length] as number, weight);
         hash = (Math.imul(hash, PRIME) + (bytes[at] as number) - leaving) | 0;
         const key = keyOf(hash, length);
-        const range = filter[key & (filter.length - 1)] ? ranges.get(key) : undefined;
-        if (range && place < range.first) range.first = place;
-        if (range && place > range.last) range.last = place;
+        if ((filter[slotOf(key)] as number) & (1 << (key & 7))) this.record(key, place);
       }
     }
   }
 
-  /** The narrowest range that holds every place with all of these phrases. Undefined if none is known to occur. */
-  rangeOf(phrases: readonly string[]): Range | undefined {
-    let best: Range | undefined;
-    for (const probe of phrases.flatMap(probesOf)) {
-      const range = this.ranges.get(keyOf(hashOf(probe), probe.length));
-      if (range && (!best || range.last - range.first < best.last - best.first)) best = range;
+  /** The places of the rarest part of these phrases. Undefined if all of it is common. */
+  rarest(phrases: readonly string[]): Place[] | undefined {
+    let best: Place[] | undefined;
+    for (const { key } of phrases.flatMap(probesOf)) {
+      const places = this.places.get(key)?.filter(({ isGone }) => !isGone);
+      if (places && (!best || places.length < best.length)) best = places;
     }
-    return best && best.first <= best.last ? best : undefined;
+    return best;
+  }
+
+  private record(key: number, place: Place): void {
+    const places = this.places.get(key);
+    if (!places || places.at(-1) === place) return;
+    const kept = places.filter(({ isGone }) => !isGone);
+    if (kept.push(place) > MAX_PLACES) this.places.delete(key);
+    else this.places.set(key, kept);
   }
 }
 
-const hashOf = (bytes: Buffer): number => bytes.reduce((hash, byte) => (Math.imul(hash, PRIME) + byte) | 0, 0);
-
 /** 30 well-mixed bits, which V8 keeps without allocating. */
 const keyOf = (hash: number, length: number): number => Math.imul(hash + length, 0x9e3779b1) >>> 2;
+const slotOf = (key: number): number => key >>> (33 - FILTER_BITS);
 
-function probesOf(phrase: string): Buffer[] {
+function probesOf(phrase: string): { key: number; length: number }[] {
   const bytes = Buffer.from(
     phrase
       .slice(0, 16 * MAX_PROBE_BYTES)
       .toWellFormed()
       .replace(/\uFFFD$/, ""),
   );
-  const probes: Buffer[] = [];
-  for (let at = 0; at + MAX_PROBE_BYTES < bytes.length; at += MAX_PROBE_BYTES / 2)
-    probes.push(bytes.subarray(at, at + MAX_PROBE_BYTES));
-  return bytes.length > 0 ? [...probes, bytes.subarray(-MAX_PROBE_BYTES)] : [];
+  const length = Math.min(MAX_PROBE_BYTES, bytes.length);
+  const probeAt = (start: number) => {
+    let hash = 0;
+    for (let at = start; at < start + length; at++) hash = (Math.imul(hash, PRIME) + (bytes[at] as number)) | 0;
+    return { key: keyOf(hash, length), length };
+  };
+  const probes = [];
+  for (let at = 0; at + length < bytes.length; at += MAX_PROBE_BYTES / 2) probes.push(probeAt(at));
+  return length > 0 ? [...probes, probeAt(bytes.length - length)] : [];
 }

@@ -1,30 +1,50 @@
-import { nextLine } from "./line-splices.js";
-import { Lines } from "./lines.js";
-import { MAX_PROBE_BYTES, PhraseIndex, type Range } from "./phrase-index.js";
-import { growthOf, Splices } from "./splice.js";
+import { isAscii } from "node:buffer";
+import { type Ending, Lines } from "./lines.js";
+import { MAX_PROBE_BYTES, PhraseIndex } from "./phrase-index.js";
+import { type Splice, Splices } from "./splice.js";
 
-/** Whole lines of a working text, good until its next change. */
+/** A stretch of a working text, good until its next change. */
 export interface Excerpt {
   readonly bytes: Buffer;
-  /** How many lines and bytes are above it. */
+  /** How many line breaks and bytes come before it. */
   readonly line: number;
   readonly offset: number;
   readonly isWhole: boolean;
-  readonly blocks: Range;
 }
 
-/** Whole lines. `home` is its number at the first cut, which it and its parts keep however the text around them grows. */
-interface Block {
-  readonly bytes: Buffer;
-  readonly home: number;
-  lines?: number;
+/** The blocks from `first` to `last`, good until the next change. */
+export interface Span {
+  readonly first: number;
+  readonly last: number;
 }
 
+/** The blocks that hold the rarest part of these phrases, or undefined if it is all over the text. */
+export type Finder = (phrases: readonly string[]) => Span[] | undefined;
+
+const [LF, CR] = [10, 13];
 /** Up to here, a pass for each change is cheaper than an index. */
 const MAX_WHOLE_PASSES = 32;
-const MIN_BLOCK_BYTES = 1024;
-/** An excerpt reaches this many lines further than it was asked to, so that its edges bear on nothing. */
-const MARGIN_LINES = 16;
+const MIN_BLOCK_BYTES = 512;
+
+/** Whole lines, or a part of a long one. */
+class Block {
+  index = 0;
+  line = 0;
+  offset = 0;
+  isGone = false;
+  readonly endsLine: boolean;
+  #facts: { breaks: number; isAscii: boolean; hasNul: boolean } | undefined;
+
+  constructor(readonly bytes: Buffer) {
+    this.endsLine = bytes.at(-1) === LF;
+  }
+
+  get facts() {
+    const { bytes } = this;
+    this.#facts ??= { breaks: countBreaks(bytes), isAscii: isAscii(bytes), hasNul: bytes.includes(0) };
+    return this.#facts;
+  }
+}
 
 /**
  * A text under many changes, each made on the result of those before. After the first few it is cut into blocks, and a
@@ -34,18 +54,14 @@ export class WorkingText {
   size: number;
   private readonly changes: Splices[] = [];
   private blocks: Block[];
-  private blockBytes = Number.POSITIVE_INFINITY;
-  private index: PhraseIndex | undefined;
+  /** For each finder, the blocks that it has yet to read. */
+  private readonly unread: Set<Block>[] = [];
   /** The last change waits until the next needs its result, so that a single one copies nothing. */
-  private unapplied: { excerpt: Excerpt; splices: Splices } | undefined;
+  private unapplied: Splices | undefined;
 
-  /** `phrases` gives all that `around` will be asked for. None may span lines. */
-  constructor(
-    readonly original: Buffer,
-    private readonly phrases: () => Iterable<string>,
-  ) {
+  constructor(readonly original: Buffer) {
     this.size = original.length;
-    this.blocks = [{ bytes: original, home: 0 }];
+    this.blocks = [new Block(original)];
   }
 
   /** From `original` to the text as it is now. */
@@ -53,116 +69,157 @@ export class WorkingText {
     return Splices.composeAll(this.changes);
   }
 
-  whole(): Excerpt {
+  get all(): Span {
     this.catchUp();
-    return this.excerpt({ first: 0, last: this.blocks.length - 1 }, 0);
+    return { first: 0, last: this.blocks.length - 1 };
   }
 
-  end(): Excerpt {
+  get isAscii(): boolean {
     this.catchUp();
-    return this.excerpt({ first: this.blocks.length - 1, last: this.blocks.length - 1 }, 0);
+    return this.blocks.every(({ facts }) => facts.isAscii);
   }
 
-  /** Holds these lines, counted from 0, or the end of the text if they are past it. */
-  lines({ first, last }: Range): Excerpt {
+  get hasNul(): boolean {
     this.catchUp();
-    let [block, above] = [0, 0];
-    const blockOf = (line: number) => {
-      while (block < this.blocks.length - 1 && above + this.linesIn(block) <= line) above += this.linesIn(block++);
-      return block;
-    };
-    return this.excerpt({ first: blockOf(first), last: blockOf(last) }, 0);
+    return this.blocks.some(({ facts }) => facts.hasNul);
   }
 
-  /** Holds every place where all the phrases of a group occur within `reach` lines, for each of the groups. */
-  around(groups: readonly (readonly string[])[], reach: number): Excerpt {
+  /** The block of this line, counted from 0, or the last if it is past the end. */
+  lineAt(line: number): Span {
     this.catchUp();
-    if (this.blocks.length === 1) return this.whole();
-    this.index ??= this.newIndex();
-    const homes = { first: Number.POSITIVE_INFINITY, last: 0 };
-    for (const phrases of groups) {
-      const range = this.index.rangeOf(phrases);
-      if (!range) return this.whole();
-      [homes.first, homes.last] = [Math.min(homes.first, range.first), Math.max(homes.last, range.last)];
-    }
-    const first = this.blocks.findIndex(({ home }) => home >= homes.first);
-    const last = this.blocks.findLastIndex(({ home }) => home <= homes.last);
-    return first >= 0 && first <= last ? this.excerpt({ first, last }, reach) : this.whole();
+    return spanOf(this.block(this.lastUpTo("line", line)));
   }
 
-  /** The offsets of `splices` count in the excerpt. */
-  change(excerpt: Excerpt, splices: Splices): void {
-    this.changes.push(splices.shifted(excerpt.offset));
-    this.size += splices.growth;
-    this.unapplied = { excerpt, splices };
-  }
-
-  private excerpt({ first, last }: Range, reach: number): Excerpt {
-    const { blocks } = this;
-    for (let lines = 0; first > 0 && lines < reach + MARGIN_LINES; ) lines += this.linesIn(--first);
-    for (let lines = 0; last < blocks.length - 1 && lines < reach + MARGIN_LINES; ) lines += this.linesIn(++last);
-    let [line, offset] = [0, 0];
-    for (let index = 0; index < first; index++) {
-      line += this.linesIn(index);
-      offset += this.block(index).bytes.length;
-    }
-    const parts = blocks.slice(first, last + 1).map(({ bytes }) => bytes);
-    const bytes = first === last ? this.block(first).bytes : Buffer.concat(parts);
-    return { bytes, line, offset, isWhole: parts.length === blocks.length, blocks: { first, last } };
-  }
-
-  private catchUp(): void {
-    if (!this.unapplied) return;
-    const { excerpt, splices } = this.unapplied;
-    this.unapplied = undefined;
-    const bytes = Buffer.concat(splices.apply(excerpt.bytes));
-    if (this.changes.length === MAX_WHOLE_PASSES) {
-      this.blockBytes = Math.max(MIN_BLOCK_BYTES, Math.ceil(Math.sqrt(bytes.length)));
-      this.blocks = this.cut(bytes).map((part, home) => ({ bytes: part, home }));
-      return;
-    }
-    const { first, last } = excerpt.blocks;
-    const old = this.blocks.slice(first, last + 1);
-    const changed = this.recut(old, splices, bytes);
-    this.blocks = this.blocks.slice(0, first).concat(changed, this.blocks.slice(last + 1));
-    if (this.index) indexChanges(this.index, changed, splices.invert(excerpt.bytes), bytes);
-  }
-
-  /** The blocks of `bytes`, which `splices` made of the `old` blocks. Unchanged lines stay in their home. */
-  private recut(old: readonly Block[], { list }: Splices, bytes: Buffer): Block[] {
-    let [oldEnd, start, shift, next] = [0, 0, 0, 0];
-    return old.flatMap(({ bytes: { length }, home }, index) => {
-      oldEnd += length;
-      for (let splice = list[next]; splice && splice.start < oldEnd; splice = list[++next]) shift += growthOf(splice);
-      const mapped = Math.max(oldEnd, list[next - 1]?.end ?? 0) + shift;
-      const end = index === old.length - 1 ? bytes.length : mapped <= start ? start : nextLine(bytes, mapped - 1);
-      const parts = this.cut(bytes.subarray(start, end));
-      start = end;
-      return parts.map((part) => ({ bytes: part, home }));
+  /** Whole lines, with at least this many more on each side, as far as the text has them. */
+  widened(span: Span, above: number, below = above): Span {
+    return this.wholeLines({
+      first: this.lastUpTo("line", this.block(span.first).line - above - 1),
+      last: this.lastUpTo("line", (this.blocks[span.last + 1]?.line ?? Number.POSITIVE_INFINITY) + below),
     });
   }
 
-  private newIndex(): PhraseIndex {
-    const index = new PhraseIndex(this.phrases());
-    for (const { bytes, home } of this.blocks) index.scan(bytes, home);
-    return index;
+  /** With at least this many more bytes on each side. It may start and end within a line. */
+  padded({ first, last }: Span, bytes: number): Span {
+    const end = this.block(last).offset + this.block(last).bytes.length;
+    return this.holding(this.block(first).offset - bytes, end + bytes);
   }
 
-  private cut(bytes: Buffer): Buffer[] {
-    const parts: Buffer[] = [];
-    let start = 0;
-    while (bytes.length - start > 2 * this.blockBytes) {
-      const end = nextLine(bytes, start + this.blockBytes);
-      parts.push(bytes.subarray(start, end));
-      start = end;
+  excerpt({ first, last }: Span = this.all): Excerpt {
+    const parts = this.blocks.slice(first, last + 1).map(({ bytes }) => bytes);
+    const { line, offset, bytes } = this.block(first);
+    return {
+      bytes: first === last ? bytes : Buffer.concat(parts),
+      line,
+      offset,
+      isWhole: parts.length === this.blocks.length,
+    };
+  }
+
+  /** The ending of the line in which an excerpt stops, or else of the last line that has one. */
+  endingAfter({ offset, bytes, isWhole }: Excerpt): Ending {
+    if (isWhole) return "";
+    const end = offset + bytes.length;
+    const { line } = this.block(this.lastUpTo("offset", end));
+    const next = this.block(this.lastUpTo("line", line));
+    const hasBreak = next.facts.breaks > 0;
+    const { bytes: holder, facts } = hasBreak ? next : this.block(this.lastUpTo("line", line - 1));
+    return facts.breaks === 0 ? "" : new Lines(holder).ending(hasBreak && end < this.size ? 0 : facts.breaks - 1);
+  }
+
+  /**
+   * `phrases` gives all that the finder will be asked for. They are sought in the bytes as they are, and then none may
+   * span lines, or in what `respell` makes of whole lines. Nothing is read until the text is in blocks.
+   */
+  finder(phrases: () => Iterable<string>, respell?: (lines: Buffer) => Buffer): Finder {
+    let index: PhraseIndex<Block> | undefined;
+    let unread: Set<Block>;
+    return (sought) => {
+      if (this.all.last === 0) return undefined;
+      if (!index) {
+        index = new PhraseIndex(phrases());
+        unread = new Set(this.blocks);
+        this.unread.push(unread);
+      }
+      for (const block of unread) {
+        if (respell) {
+          const span = this.wholeLines(spanOf(block));
+          for (let at = span.first; at <= span.last; at++) unread.delete(this.block(at));
+          index.scan(respell(this.excerpt(span).bytes), block);
+        } else {
+          const length = block.bytes.length + (block.endsLine ? 0 : MAX_PROBE_BYTES);
+          const { bytes } = this.excerpt(this.holding(block.offset, block.offset + length - 1));
+          index.scan(bytes.subarray(0, length), block);
+        }
+      }
+      unread.clear();
+      return index.rarest(sought)?.map((block) => (respell ? this.wholeLines(spanOf(block)) : spanOf(block)));
+    };
+  }
+
+  /** The offsets count in the whole text as it is now. */
+  change(splices: Splices): void {
+    this.catchUp();
+    this.changes.push(splices);
+    this.size += splices.growth;
+    this.unapplied = splices;
+  }
+
+  private catchUp(): void {
+    const list = this.unapplied?.list ?? [];
+    this.unapplied = undefined;
+    // A splice renews the blocks that lie within a probe of it, so no phrase and no CRLF forms across an old block's edge.
+    const groups: { first: number; last: number; splices: Splice[] }[] = [];
+    for (const splice of list) {
+      const { first, last } = this.holding(splice.start - MAX_PROBE_BYTES, splice.end + MAX_PROBE_BYTES);
+      const group = groups.at(-1);
+      if (group && first <= group.last) {
+        group.last = last;
+        group.splices.push(splice);
+      } else groups.push({ first, last, splices: [splice] });
     }
-    return [...parts, bytes.subarray(start)];
+    for (const group of groups.toReversed()) this.renew(group, new Splices(group.splices));
+    for (let index = groups[0]?.first ?? this.blocks.length; index < this.blocks.length; index++) {
+      const block = this.block(index);
+      const above = index > 0 ? this.block(index - 1) : undefined;
+      block.index = index;
+      block.line = above ? above.line + above.facts.breaks : 0;
+      block.offset = above ? above.offset + above.bytes.length : 0;
+    }
   }
 
-  private linesIn(index: number): number {
-    const block = this.block(index);
-    block.lines ??= new Lines(block.bytes).count;
-    return block.lines;
+  private renew(span: Span, splices: Splices): void {
+    const { bytes, offset } = this.excerpt(span);
+    const changed = Buffer.concat(splices.shifted(-offset).apply(bytes));
+    const blockBytes = Math.max(MIN_BLOCK_BYTES, Math.ceil(Math.sqrt(this.size)));
+    const parts = this.changes.length < MAX_WHOLE_PASSES ? [changed] : cut(changed, blockBytes);
+    const fresh = parts.map((part) => new Block(part));
+    for (const block of this.blocks.splice(span.first, span.last + 1 - span.first, ...fresh)) {
+      block.isGone = true;
+      for (const unread of this.unread) unread.delete(block);
+    }
+    for (const unread of this.unread) for (const block of fresh) unread.add(block);
+  }
+
+  private wholeLines({ first, last }: Span): Span {
+    while (first > 0 && !this.block(first - 1).endsLine) first--;
+    while (last < this.blocks.length - 1 && !this.block(last).endsLine) last++;
+    return { first, last };
+  }
+
+  /** The blocks of the bytes at these two offsets, and those between. */
+  private holding(start: number, end: number): Span {
+    return { first: this.lastUpTo("offset", start), last: this.lastUpTo("offset", end) };
+  }
+
+  /** The last block that starts at or before this line or offset, or else the first. */
+  private lastUpTo(measure: "line" | "offset", most: number): number {
+    let [low, high] = [0, this.blocks.length - 1];
+    while (low < high) {
+      const middle = (low + high + 1) >>> 1;
+      if (this.block(middle)[measure] <= most) low = middle;
+      else high = middle - 1;
+    }
+    return low;
   }
 
   private block(index: number): Block {
@@ -170,18 +227,23 @@ export class WorkingText {
   }
 }
 
-/** `blocks` are those of `bytes`, and `inverse` tells where the new text lies in them. */
-function indexChanges(index: PhraseIndex, blocks: readonly Block[], inverse: Splices, bytes: Buffer): void {
-  let [at, blockStart, done] = [0, 0, 0];
-  for (const { start, end, bytes: removed } of inverse.list) {
-    // Where two lines were joined, the second may have moved to the block before.
-    const reached = end >= done && removed.includes("\n") ? nextLine(bytes, end) : 0;
-    const [from, to] = [Math.max(start, done) - MAX_PROBE_BYTES, Math.max(reached, end + MAX_PROBE_BYTES)];
-    for (let block = blocks[at]; block && to > done; block = blocks[++at]) {
-      index.scan(block.bytes.subarray(Math.max(0, from - blockStart), to - blockStart), block.home);
-      if (blockStart + block.bytes.length >= to) break;
-      blockStart += block.bytes.length;
-    }
-    done = Math.max(done, to);
+const spanOf = ({ index }: Block): Span => ({ first: index, last: index });
+
+/** From the first of these blocks to the last. */
+export const spanOver = (spans: readonly Span[]): Span =>
+  spans.reduce((a, b) => ({ first: Math.min(a.first, b.first), last: Math.max(a.last, b.last) }));
+
+export const countBreaks = (bytes: Buffer): number =>
+  bytes.length === 0 ? 0 : new Lines(bytes).count - (bytes.at(-1) === LF || bytes.at(-1) === CR ? 0 : 1);
+
+/** Cuts after a line feed where one is near, and never within a CRLF. */
+function cut(bytes: Buffer, size: number): Buffer[] {
+  const parts: Buffer[] = [];
+  let start = 0;
+  while (bytes.length - start > 2 * size) {
+    const end = start + size + bytes.subarray(start + size, start + 2 * size).indexOf(LF) + 1;
+    parts.push(bytes.subarray(start, end));
+    start = end;
   }
+  return [...parts, bytes.subarray(start)];
 }

@@ -23,7 +23,19 @@ const SECTIONS = [
   (lines, at, n) => update("f", `  ${lines[at]}`, `  loose${n}`),
   (lines, at, n) => `*** Update File: f\n@@\n ${lines[at]}\n+after${n}\n`,
   (lines, at, n) => `*** Update File: f\n@@ ${lines[Math.max(0, at - (n % 90))]}\n-${lines[at]}\n+under${n}\n`,
+  (lines, at, n) => update("f", `${lines[at]} `, `trailing${n}`),
+  (_, __, n) => `*** Update File: f\n@@\n+last${n}\n${n % 2 ? "*** End of File\n" : ""}`,
+  (lines, at, n) => `*** Update File: f\n@@\n-${lines[at >> 3]}\n+top${n}\n@@\n-${lines[at]} \n+far${n}\n`,
 ];
+/** Edits within a line of any length. Some split it, join it to the next, or bring what looks like debris. */
+const IN_LINE = ["", "x", "a\nb", "\n", '"\\n"', "\n// ... rest of the code unchanged\n", "v7 = 1;"].map(
+  (piece) => (lines, at, n) => {
+    const start = (n * 7) % (lines[at].length + 1);
+    const oldText = `${lines[at]}\n`.slice(start, start + 14 + (n % 30));
+    return { kind: "str_replace", path: "f", oldText, newText: `${piece}w${n}`, replaceAll: n % 9 === 0 };
+  },
+);
+const longLines = (ending) => `${numbered(3000, "")}\n${numbered(500, "").replaceAll("v", "u")}${ending}`;
 const steps = fc.array(fc.tuple(fc.nat(), fc.nat(), fc.nat(9999)), { minLength: 60, maxLength: 120 });
 
 /** Functions of 3 to 300 lines, whose bodies repeat one another. Every fortieth has the name of an earlier one. */
@@ -39,6 +51,9 @@ const ANCHORED = [
   (lines, at, n) => `*** Update File: f\n@@ ${anchorAbove(lines, at)}\n-  step(${n % 6});\n+  step(1);\n\n`,
 ];
 
+const landingsOf = (operations = []) =>
+  operations.flatMap(({ chunks }) => chunks.map(({ line, tolerance }) => [line, tolerance]));
+
 describe.each([
   [
     "edits",
@@ -46,7 +61,8 @@ describe.each([
     (edits) => edits,
     (ending) => numbered(2000, ending),
   ],
-  ["sections", SECTIONS, (sections) => envelope(...sections), (ending) => numbered(2000, ending)],
+  ["sections", SECTIONS, (sections) => envelope(...sections), (ending) => numbered(6000, ending)],
+  ["edits in long lines", IN_LINE, (edits) => edits, longLines],
   ["anchored sections", ANCHORED, (sections) => envelope(...sections), (ending) => functions(300, ending)],
 ])("many %s on one file", (_, makers, inputOf, textOf) => {
   property(
@@ -55,11 +71,12 @@ describe.each([
     async (steps, ending) => {
       const files = { "/f": textOf(ending) };
       const single = new MemoryFileSystem(files);
-      const accepted = [];
+      const [accepted, landed] = [[], []];
       for (const [choice, place, n] of steps) {
         const lines = single.snapshot()["/f"].split(/\r?\n/).slice(0, -1);
         const step = makers[choice % makers.length](lines, place % lines.length, n);
-        const { problems } = await applyPatch(inputOf([step]), { fs: single });
+        const { problems, operations } = await applyPatch(inputOf([step]), { fs: single });
+        landed.push(...landingsOf(operations));
         if (problems.length === 0) accepted.push(step);
         // A replay is slow, and the first few changes all read the whole file anyway.
         else if (accepted.length > 32 && n % 3 === 0) {
@@ -68,7 +85,9 @@ describe.each([
         }
       }
       const together = new MemoryFileSystem(files);
-      expect((await applyPatch(inputOf(accepted), { fs: together })).problems).toEqual([]);
+      const { problems, operations } = await applyPatch(inputOf(accepted), { fs: together });
+      expect(problems).toEqual([]);
+      expect(landingsOf(operations)).toEqual(landed);
       expect(together.snapshot()).toEqual(single.snapshot());
     },
     0.01,

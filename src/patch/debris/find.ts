@@ -12,6 +12,9 @@ const MAX_LINE_LENGTH = 100_000;
 
 export const IN_A_PATCH = `end its section with a line "${AS_WRITTEN}"`;
 
+/** Whether any rule would look twice at this text. */
+export const hasSignOfDebris = (text: string): boolean => RULES.some(({ sign }) => text.search(sign) >= 0);
+
 export function debrisIn(passage: Passage, wayThrough = IN_A_PATCH): Problem | undefined {
   const { path, added, file } = passage;
   for (const { name, sign, confirm, help } of RULES) {
