@@ -54,7 +54,7 @@ export async function patchOfDiff(diff: string | Uint8Array, { strip, limits, re
       if (!lines.some(({ text }) => text === unendedLine.replace(/\r$/, "")))
         throw cutOff("the last line has no newline");
     }
-    if (operation.kind !== "delete") {
+    if (operation.kind === "add" || (operation.kind === "update" && !touched.has(operation.path))) {
       const { path } = operation;
       byGit ||= namesItsBlob(section, operation.kind === "add" ? Buffer.from(operation.content) : await read(path));
     }

@@ -29,7 +29,8 @@ export function sequence(operations: readonly Operation[]): Operation[] {
   const ordered = new Set<Operation>();
   const waiting = new Set<Operation>();
 
-  function put(operation: Operation): void {
+  /** Yields each operation that must come first. A chain of renames can be longer than the call stack is deep. */
+  function* put(operation: Operation): Generator<Operation> {
     if (ordered.has(operation)) return;
     const destination = destinationOf(operation);
     if (destination !== undefined) {
@@ -43,14 +44,19 @@ export function sequence(operations: readonly Operation[]): Operation[] {
       for (const other of occupant && isMove(occupant) ? [occupant, ...inTheWay] : inTheWay) {
         if (!other || other === operation) continue;
         if (waiting.has(other)) problems.push(inexpressible(destination, "files that swap names"));
-        else put(other);
+        else yield other;
       }
       waiting.delete(operation);
     }
     ordered.add(operation);
   }
 
-  for (const operation of operations) put(operation);
+  const stack: Iterator<Operation>[] = [operations.values()];
+  for (let top = stack.at(-1); top; top = stack.at(-1)) {
+    const next = top.next();
+    if (next.done) stack.pop();
+    else stack.push(put(next.value));
+  }
   if (problems.length > 0) throw new PatchError(problems);
   return [...ordered];
 }

@@ -39,11 +39,14 @@ const lastEnding = (text: string): Ending =>
 const adapted = (content: string, ending: Ending): string =>
   content.includes("\r") ? content : content.replaceAll("\n", ending);
 
-/** `excerpt` is the end of the file. With `onNewLine`, a last line that has no ending gets one first. */
-export function append(excerpt: Excerpt, content: string, { onNewLine = false } = {}): Splices {
+/**
+ * `excerpt` is the end of the file, and `ending` the file's last, which may lie before it. With `onNewLine`, a last line
+ * that has no ending gets one first.
+ */
+export function append(excerpt: Excerpt, content: string, ending: Ending, { onNewLine = false } = {}): Splices {
   const text = excerpt.bytes.toString("latin1", bomLength(excerpt));
   const opening = onNewLine && text !== "" && endingOf(text) === "" ? "\n" : "";
-  const bytes = Buffer.from(adapted(opening + content, lastEnding(text) || "\n"));
+  const bytes = Buffer.from(adapted(opening + content, ending || lastEnding(text) || "\n"));
   const end = excerpt.bytes.length;
   return new Splices(bytes.length > 0 ? [{ start: end, end, bytes }] : []);
 }

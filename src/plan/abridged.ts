@@ -62,19 +62,19 @@ export class Abridger {
     }, respell);
   }
 
-  /** Undefined if only the whole text can tell, as for every refusal. The text must be UTF-8. */
+  /** Undefined if only the whole text can tell, as for every refusal. The text must be UTF-8, or the chunks ASCII. */
   place(chunks: readonly Chunk[], options: PlaceOptions): Placed | undefined {
     const { text } = this;
     const { last } = text.all;
     const sought = last > 0 && this.seek(chunks);
     if (!sought) return undefined;
     const drift = DRIFT_LINES + chunks.reduce((most, { lines }) => Math.max(most, lines.length), 0);
-    const ends = [0, last].map((block) => ({ first: block, last: block }));
+    const leads = [{ first: 0, last: 0 }, ...sought.leads];
     for (let scale = 1; ; scale *= 4) {
-      const spans = [...ends, ...sought.spans].map((it) =>
-        text.widened(it, scale * 2 * drift, scale * (NEAR_LINES + 2 * drift)),
-      );
-      const kept = merged(spans);
+      const kept = merged([
+        ...leads.map((it) => text.widened(it, scale * 2 * drift, scale * (NEAR_LINES + 2 * drift))),
+        ...[...sought.copies, { first: last, last }].map((it) => text.widened(it, scale * drift)),
+      ]);
       if (2 * kept.reduce((sum, span) => sum + span.last + 1 - span.first, 0) > last) return undefined;
       const file = new Abridged(
         kept.map((span) => text.excerpt(span)),
@@ -87,7 +87,7 @@ export class Abridger {
       if (file.wasGapRead) continue;
       if (misses.length > 0 || placements.length < chunks.length) return undefined;
       // Only a chunk that has rows was weighed against near matches.
-      const loose = placements.filter(({ place }) => place.rows);
+      const loose = placements.filter((it) => it.place.rows && !isBeyondDoubt(it));
       if (loose.some(({ target }) => sought.exactOnly.has(target.index))) return undefined;
       const verdicts = loose.map((it) => nearMatchesOf(it, file, sought.common, drift));
       if (verdicts.includes("unknown")) return undefined;
@@ -97,19 +97,22 @@ export class Abridger {
 
   /** Where the chunks' rare lines, anchors and line numbers are. Undefined if one may match in the rest of the text. */
   private seek(chunks: readonly Chunk[]) {
-    const spans: Span[] = [];
+    /** Where a mark is likely to be, and where there is only a line to be seen. */
+    const [leads, copies]: [Span[], Span[]] = [[], []];
     const common = new Set<string>();
     /** The chunks whose new lines may stand anywhere, which would make each such place a rival of a loose match. */
     const exactOnly = new Set<number>();
-    const keepAll = (spellings: readonly string[]) => {
+    const find = (spellings: readonly string[]) => {
       const found = spellings.map((it) => this.find([it]));
-      return found.every((it) => it !== undefined) && spans.push(...found.flat()) >= 0;
+      return found.every((it) => it !== undefined) ? found.flat() : undefined;
     };
     for (const [index, chunk] of chunks.entries()) {
       const { lines, startLine, endOfFile } = chunk;
       if (lines.some(({ text }) => text.startsWith(BOM))) return undefined;
-      if (!namesOf(chunk).every((name) => keepAll(skeletonsOf(name)))) return undefined;
-      if (startLine) spans.push(this.text.lineAt(startLine - 1));
+      const named = find(namesOf(chunk).flatMap(skeletonsOf));
+      if (!named) return undefined;
+      leads.push(...named);
+      if (startLine) leads.push(this.text.lineAt(startLine - 1));
       const old = lines.filter(({ kind }) => kind !== "added");
       if (old.length === 0) {
         // Whether the file is text, and whether it is a plain list, shows only in all of it.
@@ -117,18 +120,29 @@ export class Abridger {
         if (this.text.hasNul || (isBare && chunks.length > 1)) return undefined;
         continue;
       }
-      for (const { text } of old) if (!keepAll(wholeLine(text))) common.add(text);
-      if (old.every(({ text }) => common.has(text))) return undefined;
+      let rarest: Span[] | undefined;
+      for (const { text } of old) {
+        const found = find(wholeLine(text));
+        if (!found) common.add(text);
+        else if (!rarest?.length || (found.length > 0 && found.length < rarest.length)) rarest = found;
+        copies.push(...(found ?? []));
+      }
+      if (!rarest) return undefined;
+      if (index < chunks.length - 1) leads.push(...rarest);
+
       const result = lines.filter(({ kind }) => kind !== "removed");
-      const isFound =
-        result.length === 0 ||
-        result.some(({ kind, text }) => kind === "context" && !common.has(text)) ||
-        result.some(({ text }) => keepAll(wholeLine(text)));
-      if (!isFound) exactOnly.add(index);
+      if (result.length === 0 || result.some(({ kind, text }) => kind === "context" && !common.has(text))) continue;
+      const found = result.map(({ text }) => find(wholeLine(text))).find((it) => it !== undefined);
+      if (found) copies.push(...found);
+      else exactOnly.add(index);
     }
-    return { spans, common, exactOnly };
+    return { leads, copies, common, exactOnly };
   }
 }
+
+/** Every near match and every result weighs a margin or more, unless the chunk before speaks for it. */
+const isBeyondDoubt = ({ situation: { previous, search }, target, place }: Placement): boolean =>
+  previous.length === 0 && place.doubt === 0 && loosePass(search, target).starts(target).length === 1;
 
 /** Whether the whole text would have had the same near matches weighed. */
 function nearMatchesOf({ situation, target }: Placement, file: Abridged, common: ReadonlySet<string>, drift: number) {

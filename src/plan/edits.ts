@@ -8,14 +8,14 @@ import { type Block, parseBlocks, readingsOf } from "../convert/search-replace.j
 import { append, editLines, linesOfEdit, oldLinesOf, replaceText } from "../convert/text-edits.js";
 import { shownPath } from "../fs/paths.js";
 import { pastLimit } from "../limits.js";
-import { debrisIn, hasSignOfDebris } from "../patch/debris/find.js";
+import { debrisIn, hasSignOfDebris, MAX_LINE_LENGTH } from "../patch/debris/find.js";
 import { KnownLines } from "../patch/debris/passage.js";
 import type { AddFile, DeleteFile } from "../patch/patch.js";
 import type { Landing } from "../place/update.js";
 import { attempt, PatchError, type Problem } from "../problem.js";
 import { lineSplices } from "../text/line-splices.js";
 import type { Splice, Splices } from "../text/splice.js";
-import { countBreaks, type Excerpt, spanOver } from "../text/working-text.js";
+import { countBreaks, type Excerpt, type Span, spanOver } from "../text/working-text.js";
 import { updateNotes } from "./notes.js";
 import { MARGIN_LINES, type OpenFile, type Sought } from "./open-file.js";
 import type { Slot } from "./overlay.js";
@@ -132,8 +132,9 @@ class EditPlanner {
     if (whenThere === "append") {
       const file = this.open(slot, path);
       if (!file) return;
-      const excerpt = file.text.excerpt(file.text.widened(file.text.lineAt(Number.POSITIVE_INFINITY), MARGIN_LINES));
-      return this.splice(file, excerpt, append(excerpt, content, how), [content]);
+      const end = file.text.lineAt(Number.POSITIVE_INFINITY);
+      const appended = (excerpt: Excerpt) => append(excerpt, content, file.text.endingAfter(excerpt), how);
+      return this.spliceNear(file, end, { reach: 0, brings: content, spelled: [content] }, appended);
     }
     if (createParents === false && (await planner.overlay.makeParents(slot)).length > 0) {
       const message = `the folder ${shownPath(this.context.cwd, dirname(slot.path))} does not exist`;
@@ -176,23 +177,38 @@ class EditPlanner {
           throw new PatchError(pastLimit(`the new ${edit.path}`, "fileBytes", limits));
       },
     };
-    const { text } = file;
     const found = file.find(oldLinesOf(edit));
-    const span = found?.length ? spanOver(found) : text.all;
     // Each line break of `oldText` may be a CRLF in the file.
-    const padded = text.padded(span, 2 * Buffer.byteLength(edit.oldText) + LONG_LINE_BYTES + 1);
+    const how = { reach: 2 * Buffer.byteLength(edit.oldText), brings: edit.newText, spelled: [] };
+    this.spliceNear(file, found?.length ? spanOver(found) : file.text.all, how, (it) => replaceText(it, edit, options));
+  }
+
+  /** Makes an edit that needs only the bytes within `reach` of a span, however long the lines there are. */
+  private spliceNear(
+    file: OpenFile,
+    span: Span,
+    { reach, brings, spelled }: { reach: number; brings: string; spelled: readonly string[] },
+    splicesIn: (excerpt: Excerpt) => Splices,
+  ): void {
+    const { text } = file;
+    const hasSign = !this.literal.asWritten && hasSignOfDebris(brings);
+    const longLine = hasSign ? MAX_LINE_LENGTH : LONG_LINE_BYTES;
+    const padded = text.padded(span, reach + longLine + 1);
     const near = text.excerpt(padded);
-    const replaced = attempt(() => replaceText(near, edit, options));
-    if (!replaced.ok && near.isWhole) throw new PatchError(replaced.problems);
-    const isInLongLine = replaced.ok && replaced.value.list.some((splice) => liesInLongLine(near.bytes, splice));
-    // The rest of such a line was there before, so it is examined only if the edit itself brings a sign of debris.
-    if (isInLongLine && file.hasKnownEncoding && (this.literal.asWritten || !hasSignOfDebris(edit.newText)))
-      this.change(file, near, replaced.value);
-    else if (replaced.ok && (!isInLongLine || near.isWhole)) this.splice(file, near, replaced.value, []);
+    const made = attempt(() => splicesIn(near));
+    if (!made.ok && near.isWhole) throw new PatchError(made.problems);
+    // A refusal names lines, and says what else the file holds, so it comes from the whole file.
+    const excerpt = made.ok ? near : text.excerpt();
+    const splices = made.ok ? made.value : splicesIn(excerpt);
+
+    // Debris is sought in whole lines, but not in a long one unless the edit brings a sign of it, and never in a huge one.
+    const isInLongLine = (splice: Splice) => liesInLongLine(excerpt.bytes, splice, longLine);
+    const isExempt = splices.list.every(isInLongLine) && !(hasSign && brings.includes("\n"));
+    if (isExempt && file.hasKnownEncoding) this.change(file, excerpt, splices);
+    else if (excerpt.isWhole || !splices.list.some(isInLongLine)) this.splice(file, excerpt, splices, spelled);
     else {
-      // A refusal names lines, and says what else the file holds, so it comes from the whole file.
-      const excerpt = text.excerpt(replaced.ok ? text.widened(padded, 0) : text.all);
-      this.splice(file, excerpt, replaceText(excerpt, edit, options), []);
+      const lines = text.excerpt(text.widened(padded, 0));
+      this.splice(file, lines, splices.shifted(excerpt.offset - lines.offset), spelled);
     }
   }
 
@@ -249,12 +265,9 @@ class EditPlanner {
   }
 }
 
-function liesInLongLine(bytes: Buffer, { start, end }: Splice): boolean {
-  const sides = [
-    bytes.subarray(Math.max(0, start - LONG_LINE_BYTES), start),
-    bytes.subarray(end, end + LONG_LINE_BYTES),
-  ];
-  return sides.some((side) => side.length === LONG_LINE_BYTES && !side.includes("\n"));
+function liesInLongLine(bytes: Buffer, { start, end }: Splice, reach: number): boolean {
+  const sides = [bytes.subarray(Math.max(0, start - reach), start), bytes.subarray(end, end + reach)];
+  return sides.some((side) => side.length === reach && !side.includes("\n"));
 }
 
 /** The matcher advises the author of an envelope, and a block has no "@@". */

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { isAsciiText } from "../convert/file-text.js";
 import { KnownLines } from "../patch/debris/passage.js";
 import type { Chunk } from "../patch/patch.js";
 import { type Landing, type Updated, type UpdateOptions, updateBytes } from "../place/update.js";
@@ -27,6 +28,9 @@ function phrasesOf(chunks: readonly Chunk[]): string[][] {
     lines.flatMap(({ kind, text }) => (kind === "added" ? [] : text.trim())).slice(0, MAX_PHRASES),
   ]);
 }
+
+const isAsciiChunk = ({ anchors, lines }: Chunk): boolean =>
+  anchors.every(isAsciiText) && lines.every(({ text }) => isAsciiText(text));
 
 /** A file that sections or edits are changing. Its text is UTF-8 meanwhile, unless its encoding is unknown. */
 export class OpenFile {
@@ -62,7 +66,7 @@ export class OpenFile {
 
   /** Places chunks in the text as it is now, and applies them. Throws `PatchError`. */
   update(chunks: readonly Chunk[], options: UpdateOptions): readonly Landing[] {
-    const isPartEnough = this.text.all.last > 0 && this.hasKnownEncoding;
+    const isPartEnough = this.text.all.last > 0 && (this.hasKnownEncoding || chunks.every(isAsciiChunk));
     const placed = isPartEnough && (this.placeExactly(chunks, options) ?? this.abridger.place(chunks, options));
     const { splices, landings } = placed || this.placeInWhole(chunks, options);
     this.text.change(splices);
@@ -89,6 +93,8 @@ export class OpenFile {
 
   /** The usual case, from one short excerpt. It holds every exact match, but not every near one. */
   private placeExactly(chunks: readonly Chunk[], options: UpdateOptions): Placed | undefined {
+    // A NUL anywhere in the file refuses a chunk of added lines alone.
+    if (chunks.some(({ lines }) => lines.every(({ kind }) => kind === "added"))) return undefined;
     const reach = chunks.reduce((most, { lines }) => Math.max(most, lines.length), 0);
     const phrases = phrasesOf(chunks);
     // "return null;" may stand all over the file, and "@@ function load(" only once.

@@ -1,7 +1,7 @@
 /** A longer phrase is known by overlapping parts of this length, so a scan needs at most this many passes. */
 export const MAX_PROBE_BYTES = 16;
 /** A phrase that more places hold is common, and is no longer followed. */
-const MAX_PLACES = 24;
+const MAX_PLACES = 64;
 /** Phrases past this count as common too, which bounds the memory. */
 const MAX_PROBES = 1_000_000;
 const PRIME = 16_777_619;
@@ -57,8 +57,10 @@ export class PhraseIndex<Place extends { readonly isGone: boolean }> {
   private record(key: number, place: Place): void {
     const places = this.places.get(key);
     if (!places || places.at(-1) === place) return;
+    if (places.at(-1)?.isGone) places.pop();
+    if (places.push(place) <= MAX_PLACES) return;
     const kept = places.filter(({ isGone }) => !isGone);
-    if (kept.push(place) > MAX_PLACES) this.places.delete(key);
+    if (kept.length > MAX_PLACES) this.places.delete(key);
     else this.places.set(key, kept);
   }
 }

@@ -63,7 +63,9 @@ function chunkIn(lines, { at, above, removes, below, adds, slip, odd, skips, hea
     anchors: header.endsWith("anchor") ? [name] : [],
     lines: all.length > 1 ? all.toSpliced(skips, 1) : [...all, { kind: "added", text: "last();" }],
     ...(header === "scope" && { scope: name }),
-    ...(/number|scope/.test(header) && { startLine: header === "number" ? start + 1 : 1 + (Math.abs(at * 7) % 13_000) }),
+    ...(/number|scope/.test(header) && {
+      startLine: header === "number" ? start + 1 : 1 + (Math.abs(at * 7) % 13_000),
+    }),
     ...(header === "end" && { endOfFile: true }),
   };
 }

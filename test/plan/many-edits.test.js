@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { applyPatch, createSession, MemoryFileSystem } from "patchgate";
+import { applyPatch, createSession, fromUnifiedDiff, MemoryFileSystem } from "patchgate";
 import { describe, expect, test } from "vitest";
 import { property } from "../support/fuzz.js";
 import { add, envelope, remove, update } from "../support/workspace.js";
@@ -35,6 +35,7 @@ const IN_LINE = ["", "x", "a\nb", "\n", '"\\n"', "\n// ... rest of the code unch
     return { kind: "str_replace", path: "f", oldText, newText: `${piece}w${n}`, replaceAll: n % 9 === 0 };
   },
 );
+IN_LINE.push((_, __, n) => ({ kind: "append", path: "f", content: n % 5 ? `end${n}` : `end${n}\n` }));
 const longLines = (ending) => `${numbered(3000, "")}\n${numbered(500, "").replaceAll("v", "u")}${ending}`;
 const steps = fc.array(fc.tuple(fc.nat(), fc.nat(), fc.nat(9999)), { minLength: 60, maxLength: 120 });
 
@@ -73,7 +74,10 @@ describe.each([
       const single = new MemoryFileSystem(files);
       const [accepted, landed] = [[], []];
       for (const [choice, place, n] of steps) {
-        const lines = single.snapshot()["/f"].split(/\r?\n/).slice(0, -1);
+        const lines = single
+          .snapshot()
+          ["/f"].replace(/\r?\n$/, "")
+          .split(/\r?\n/);
         const step = makers[choice % makers.length](lines, place % lines.length, n);
         const { problems, operations } = await applyPatch(inputOf([step]), { fs: single });
         landed.push(...landingsOf(operations));
@@ -147,4 +151,26 @@ test("a delete too large to keep does not block a session's earlier undos", asyn
   expect((await session.undo()).problems).toMatchObject([{ code: "nothing-to-undo" }]);
   expect((await session.undo()).status).toBe("applied");
   expect(fs.snapshot()).toEqual({});
+});
+
+test("a late insertion is refused for a NUL that lies far from it", async () => {
+  const sections = Array.from({ length: 40 }, (_, n) => update("f", `const v${n} = 1;`, "a"));
+  const patch = envelope(...sections, "*** Update File: f\n@@ const v900 = 1;\n+b\n@@\n-const v901 = 1;\n+c\n");
+  const { problems } = await applyPatch(patch, { fs: new MemoryFileSystem({ "/f": `${numbered(9000)}\0\n` }) });
+  expect(problems).toMatchObject([{ code: "encoding" }]);
+});
+
+test("a late edit that brings debris into a long line is refused", async () => {
+  const edit = (n, newText) => ({ kind: "str_replace", path: "f.js", oldText: `const v${n} = 1;`, newText });
+  const edits = [...Array(40).keys()].map((n) => edit(n, "a;")).concat(edit(29_000, "\n// ... rest of the code\n"));
+  const { problems } = await applyPatch(edits, { fs: new MemoryFileSystem({ "/f.js": numbered(30_000, "") }) });
+  expect(problems).toMatchObject([{ code: "debris" }]);
+});
+
+test("a diff may hold a chain of 15,000 renames", async () => {
+  const rename = (n) =>
+    `diff --git a/f${n} b/f${n + 1}\nsimilarity index 100%\nrename from f${n}\nrename to f${n + 1}\n`;
+  const diff = Array.from({ length: 15_000 }, (_, n) => rename(n)).join("");
+  const { value } = await fromUnifiedDiff(diff, { fs: new MemoryFileSystem({}) });
+  expect([value.operations[0].path, value.operations.at(-1).path]).toEqual(["f14999", "f0"]);
 });

@@ -28,6 +28,7 @@ export function hasEscapedBreaks(suspect: Suspect, passage: Passage): boolean {
   const isInComment = /\/[/*]|#|^\s*(?:[*;]|--)/.test(code.slice(0, code.indexOf("\\n")));
   const isInString = /["']/.test(code.replaceAll('""', "")) || /`|\$\{|"""/.test(line);
   const isBreak =
-    ESCAPED_BREAK.test(code) || (!passage.isWhole && NO_BARE_ESCAPES.test(path) && /=.*\\n.*=|^ *\\n /.test(code));
+    ESCAPED_BREAK.test(code) ||
+    (!passage.isWhole && NO_BARE_ESCAPES.test(path) && /^[^=]*=(?:(?!\\n).)*\\n.*=|^ *\\n /.test(code));
   return isBreak && !isInComment && !isInString && !suspect.isQuoted;
 }

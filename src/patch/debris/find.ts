@@ -8,7 +8,7 @@ import { MAX_EXAMINED, Suspect } from "./suspect.js";
 
 /** A passage that has this many innocent lookalikes of one kind is about them. */
 const MAX_SUSPECTS = 500;
-const MAX_LINE_LENGTH = 100_000;
+export const MAX_LINE_LENGTH = 100_000;
 
 export const IN_A_PATCH = `end its section with a line "${AS_WRITTEN}"`;
 
