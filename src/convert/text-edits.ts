@@ -138,7 +138,7 @@ function matchesIn(text: string, { path, oldText, replaceAll }: StrReplaceEdit, 
     const spaced = unspaced(text).includes(unspaced(oldText) || oldText);
     throw new PatchError({
       code: "chunk-not-found",
-      message: `oldText is not in ${path}${spaced ? ", though it is there with other spacing" : ""}`,
+      message: `the text to replace is not in ${path}${spaced ? ", though it is there with other spacing" : ""}`,
       help: "reread the file and copy the text exactly, with its indentation",
     });
   }
@@ -146,7 +146,7 @@ function matchesIn(text: string, { path, oldText, replaceAll }: StrReplaceEdit, 
     const lines = starts.slice(0, MAX_LINES_LISTED).map((at) => new Lines(bytesOf(text.slice(0, at + 1))).count);
     throw new PatchError({
       code: "chunk-ambiguous",
-      message: `oldText is in ${path} at lines ${listOf(lines, MAX_LINES_LISTED, starts.length)}`,
+      message: `the text to replace is in ${path} at lines ${listOf(lines, MAX_LINES_LISTED, starts.length)}`,
       help: "add text that only one place has, or set replaceAll",
     });
   }

@@ -97,10 +97,11 @@ export class History {
     if (record?.cwd === this.cwd) return record;
     if (record) return { ...record, cwd: this.cwd, inverse: respelled(record.inverse, record.cwd, this.cwd) };
     const what = `${direction === "undo" ? "patch" : "undone patch"}${id === undefined ? "" : ` "${id}"`}`;
+    const list = direction === "undo" ? "history" : "history --undone";
     throw new PatchError({
       code: "nothing-to-undo",
       message: stored ? `the record of patch ${stored.id} is damaged` : `no ${what} is on record for ${this.cwd}`,
-      help: stored ? help : "`patchgate history` lists a workspace's patches; -C names the workspace",
+      help: stored ? help : `\`patchgate ${list}\` lists them; -C names the workspace`,
     });
   }
 
@@ -156,6 +157,19 @@ export function entryOf(stored: Stored): HistoryEntry {
   } catch {
     return unread;
   }
+}
+
+/** The record of an undo lists what the undo did. This is what the patch had done. */
+export function beforeItsUndo({ files, folders, ...entry }: HistoryEntry): HistoryEntry {
+  const turned = files.map(
+    ({ kind, path, from, mode }): FileReport => ({
+      kind: kind === "new" ? "deleted" : kind === "deleted" ? "new" : kind,
+      ...(from === undefined ? { path } : { path: from, from: path }),
+      ...(mode && kind !== "new" && { mode: mode === "755" ? "644" : "755" }),
+    }),
+  );
+  const turnedFolders = folders && { newFolders: folders.removedFolders ?? [], removedFolders: folders.newFolders };
+  return { ...entry, files: turned, ...(turnedFolders && { folders: turnedFolders }) };
 }
 
 /** Drops the oldest records beyond the bounds. Nobody expects a recent one to go, so that gets a note. */

@@ -1,4 +1,4 @@
-// Asks that nobody has answered. What is kept is the input, never a plan's bytes: it is planned again when somebody
+// Asks that nobody has answered. What is applied is the input, never stored bytes: it is planned again when somebody
 // looks at it or approves it, and must then give the same id.
 import type { Storage } from "../fs/port.js";
 import type { Records } from "../fs/state-folder.js";
@@ -17,7 +17,15 @@ const [MAX_WAITING, MAX_BYTES] = [50, 256 * MIB];
 export type Subject =
   | { readonly kind: "input"; readonly value: unknown }
   | { readonly kind: "bytes"; readonly base64: string }
-  | { readonly kind: Direction; readonly id: string };
+  | { readonly kind: Direction; readonly id: string; readonly notOwn?: true | undefined };
+
+/** A path as it was when a plan was made. */
+export interface Seen {
+  readonly path: string;
+  readonly stamp: string;
+  /** A fingerprint. Absent for a guarded file. */
+  readonly content?: string | undefined;
+}
 
 export interface Ask {
   readonly cwd: string;
@@ -25,6 +33,9 @@ export interface Ask {
   /** As the model was told them. */
   readonly files: readonly FileReport[];
   readonly findings: readonly Finding[];
+  /** These two only explain a plan that has gone stale. The diff leaves out guarded files. */
+  readonly diff?: string;
+  readonly seen?: readonly Seen[];
   /** The options that shape a plan or its verdict. Paths are absolute. */
   readonly options: {
     readonly base: string;
@@ -86,6 +97,10 @@ export class WaitingPlans {
     } catch {
       // One that stays can do no more than was shown of it.
     }
+  }
+
+  ids(): string[] {
+    return this.current().map(({ id }) => id);
   }
 
   /** Newest first, and only those with this id if one is given. A damaged one is left out. */

@@ -40,7 +40,6 @@ const NEEDS_APPROVAL = "<patchgate approval>";
 export function patchgatePlugin({ directory, worktree }: { readonly directory: string; readonly worktree: string }) {
   // Outside a git repository the worktree is "/".
   const editor = new PluginEditor(worktree === "/" ? directory : worktree, {
-    oldText: "oldString",
     replaceAll: "replaceAll",
   });
   /** The tokens of the questions that OpenCode has really put. A rule can grant one without a dialog. */

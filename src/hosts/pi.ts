@@ -60,7 +60,7 @@ export function patchgateExtension(pi: Pi): void {
         const active = pi.getActiveTools();
         if (definition.name === TOOL_NAME && !(active.includes("edit") && active.includes("write")))
           throw new Error("apply_patch is off while edit or write is off. No file was changed.");
-        editor ??= new PluginEditor(context.cwd, { oldText: "oldText", replaceAll: "replaceAll" });
+        editor ??= new PluginEditor(context.cwd, { replaceAll: "replaceAll" });
         const text = await editor.apply(inputOf(args, context.cwd), { signal }, (it) => consult(it, context, signal));
         return { content: [{ type: "text", text }], details: undefined };
       },

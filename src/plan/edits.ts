@@ -54,12 +54,7 @@ export async function draftEdits(
     await planner.attempt([step.path], () => editor.run(step), label);
     context.progress("plan", index + 1, steps.length);
   }
-  const { operations } = editor;
-  const planned = operations.map(
-    ({ kind, path, ...rest }): PlannedOperation =>
-      "chunks" in rest ? { kind, path, chunks: rest.chunks } : { kind, path },
-  );
-  return { ...planner.finish(planned), operations };
+  return { ...planner.finish(editor.summary()), operations: editor.operations };
 }
 
 function stepsOf(edits: readonly Edit[]): { step: Step; label: string }[] {
@@ -81,6 +76,8 @@ function soughtBy(step: Step): Sought {
 class EditPlanner {
   readonly operations: EditOperation[] = [];
   private readonly landings = new Map<OpenFile, Landing[]>();
+  /** The Adds that took the place of a file. */
+  private readonly rewrites = new Set<EditOperation>();
   /** What the running step says, in the form that an operation takes. */
   private literal: { readonly asWritten?: true } = {};
 
@@ -108,6 +105,19 @@ class EditPlanner {
       default:
         return this.rewrite(step);
     }
+  }
+
+  /** A file that is written anew, even straight after its removal, is reported as updated: it is neither new nor gone. */
+  summary(): PlannedOperation[] {
+    const planned: PlannedOperation[] = [];
+    for (const operation of this.operations) {
+      const { kind, path } = operation;
+      const last = planned.at(-1);
+      if (kind === "add" && last?.kind === "delete" && last.path === path) planned.pop();
+      if (kind === "update") planned.push({ kind, path, chunks: operation.chunks });
+      else planned.push(this.rewrites.has(operation) ? { kind: "update", path, chunks: [] } : { kind, path });
+    }
+    return planned;
   }
 
   private open(slot: Slot, path: string): OpenFile | undefined {
@@ -140,7 +150,10 @@ class EditPlanner {
       const message = `the folder ${shownPath(this.context.cwd, dirname(slot.path))} does not exist`;
       throw new PatchError({ code: "file-not-found", message, help: "check the path, or set createParents" });
     }
-    return this.take({ kind: "add", path, content, ...this.literal });
+    const operation = { kind: "add", path, content, ...this.literal } as const;
+    const last = this.operations.at(-1);
+    if (slot.current || (last?.kind === "delete" && last.path === path)) this.rewrites.add(operation);
+    return this.take(operation);
   }
 
   private async rewrite(edit: InsertEdit | LinesEdit | StrReplaceEdit): Promise<void> {

@@ -31,7 +31,7 @@ export interface PlanContext extends OverlayContext {
 /** A plan or a refusal, and the slots that it rests on. */
 export interface Draft {
   readonly result: Result<Plan>;
-  readonly looked: readonly Pick<Slot, "path" | "entry" | "quotable">[];
+  readonly looked: readonly Pick<Slot, "path" | "entry" | "quotable" | "original">[];
   /** Present if it rests on a guarded file: the same draft, made without reading that file. */
   readonly blind?: Draft;
 }

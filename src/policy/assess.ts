@@ -31,6 +31,8 @@ export interface Circumstances {
   readonly grants?: readonly Grant[] | undefined;
   /** True where freshness is checked against what the agent has read. Elsewhere the strict level has to ask. */
   readonly readsChecked?: boolean | undefined;
+  /** True for an MCP server's undo of a patch that it did not make. No rule or grant answers that ask. */
+  readonly notOwn?: boolean | undefined;
 }
 
 /** The settings of all layers, each at its strictest. A workspace can lower a default, and never raise one. */
@@ -57,6 +59,8 @@ type Settings = ReturnType<typeof settingsOf>;
 /** An allow rule answers these asks. Those of the strict level stand, since a patchgate.json may have set it. */
 const LIFTED_BY_ALLOW = new Set(["hard-link", "overwrite"]);
 
+const NOT_OWN = "not-own-patch";
+
 /** Judges a plan. Pure. */
 export function assess(plan: Plan, given: Ruleset, circumstances: Circumstances = {}): Verdict {
   const ruleset = { ...given, surroundings: [...new Set([...given.surroundings, plan.surroundings])] };
@@ -73,6 +77,8 @@ export function assess(plan: Plan, given: Ruleset, circumstances: Circumstances 
     ];
     if (settings.readOnly) found.push(finding(need, "reject", "read-only", "the policy is read-only"));
     if (settings.askAlways) found.push(finding(need, "ask", "approval-always", "every change needs approval"));
+    if (circumstances.notOwn)
+      found.push(finding(need, "ask", NOT_OWN, "this server did not make the patch that it would undo"));
     if (found.length > 0) findings.push(...found);
     else if (allowed)
       findings.push(finding(need, "allow", `rule ${allowed}`, `the policy says "allow" for ${allowed}`));
@@ -110,7 +116,7 @@ export function assess(plan: Plan, given: Ruleset, circumstances: Circumstances 
   const final = findings.map((it): Finding => {
     if (it.verdict !== "ask") return it;
     if (settings.askNever) return { ...it, verdict: "reject", reason: `${it.reason}, and approval is "never"` };
-    if (!granted.has(`${it.permission} ${it.path}`)) return it;
+    if (it.rule === NOT_OWN || !granted.has(`${it.permission} ${it.path}`)) return it;
     return { ...it, verdict: "allow", rule: "grant", reason: "it was approved for good" };
   });
   return {

@@ -1,5 +1,5 @@
 import { shownPath } from "../fs/paths.js";
-import { type Change, movedFrom, type Plan } from "../plan/plan.js";
+import { type Change, hasWork, movedFrom, type Plan } from "../plan/plan.js";
 import { droppedLines, settingsOf } from "../policy/assess.js";
 import type { Ruleset } from "../policy/policy.js";
 import type { Note } from "../problem.js";
@@ -12,6 +12,7 @@ const [LF, CR] = [10, 13];
 export function planNotes(plan: Plan, ruleset: Ruleset): Note[] {
   const notes = [...plan.notes];
   const { level, maxDroppedLines } = settingsOf(ruleset);
+  const listsDeletes = plan.operations.some(({ kind }) => kind === "delete") && !plan.restores;
   for (const change of plan.changes) {
     const note = (what: string) => {
       const path = shownPath(plan.cwd, change.path);
@@ -21,12 +22,17 @@ export function planNotes(plan: Plan, ruleset: Ruleset): Note[] {
     if (dropped > maxDroppedLines) note(`${plural(dropped, "line")} of it did not come back`);
     const lost = lostForms(change);
     if (lost.length > 0) note(`no longer has its ${lost.join(" and ")}, which an edit would have kept`);
+    // The summary ends with its "D", as Codex's does, which reads as if the file were gone.
+    const isSilent = dropped <= maxDroppedLines && lost.length === 0;
+    if (listsDeletes && isSilent && change.fate === "deleted" && change.after) note("is still there");
   }
   const same = plan.unchanged.filter((change) => change.before).map((change) => shownPath(plan.cwd, change.path));
-  if (same.length > 0)
+  const why = plan.restores ? "that part was done already" : "it already reads as the patch would leave it";
+  // An undo with nothing at all to do says so itself.
+  if (same.length > 0 && (hasWork(plan) || !plan.restores))
     notes.push({
       code: "unchanged",
-      message: `nothing changed in ${listOf(same)}: it already reads as the patch would leave it`,
+      message: `nothing changed in ${listOf(same)}: ${why}`,
     });
   return notes;
 }

@@ -19,6 +19,10 @@ export interface ListedPatch {
   /** Of a waiting plan: why it asks, and when it is dropped. */
   readonly findings?: readonly Finding[];
   readonly expires?: string;
+  /** Of a waiting undo or redo. */
+  readonly takesBack?: { readonly direction: "undo" | "redo"; readonly id: string };
+  /** Of a stale plan: what has changed. */
+  readonly staleBecause?: string;
 }
 
 export interface ShownPatch extends ListedPatch {
@@ -28,21 +32,27 @@ export interface ShownPatch extends ListedPatch {
   /** Whether the diff leaves out a guarded file, because the reader may be a model. */
   readonly withheld: boolean;
   readonly notes: readonly string[];
+  /** What the agent sent. Only a person gets it, for a stale plan whose diff leaves out a guarded file. */
+  readonly sent?: string;
 }
 
 /** A patch for a terminal, with its diff if it has one. Its workspace is named unless that is `here`. */
 export function formatPatchEntry(patch: ListedPatch | ShownPatch, { here = "", colour = false } = {}): string {
   const paint = painter(colour);
-  const { id, time, state, cwd, files, findings = [] } = patch;
+  const { id, time, state, cwd, files, findings = [], takesBack, staleBecause } = patch;
+  const subject = takesBack ? [`${takesBack.direction} of ${takesBack.id}`] : [];
   const folders = "diff" in patch ? patch : patch.folders;
   const words = {
     applied: [],
     undone: ["undone"],
     waiting: ["waits for approval"],
-    stale: ["stale: a file has changed"],
+    stale: [`stale: ${staleBecause}`],
   };
   const lines = [
-    paint("bold", printable([id, time, ...words[state], ...(cwd === here ? [] : [`in ${cwd}`])].join("  "))),
+    paint(
+      "bold",
+      printable([id, time, ...subject, ...words[state], ...(cwd === here ? [] : [`in ${cwd}`])].join("  ")),
+    ),
     ...[...files.map(fileLine), ...(folders ? folderLines(folders) : [])].map(printable),
     ...findingLines(findings).map((line) => paint("yellow", printable(`  ${line}`))),
   ];
@@ -51,6 +61,17 @@ export function formatPatchEntry(patch: ListedPatch | ShownPatch, { here = "", c
       ? [
           "",
           ...colourDiff(diffLines(patch.diff).map(printable), paint),
+          ...(patch.sent === undefined
+            ? []
+            : [
+                "",
+                "The agent sent:",
+                ...patch.sent
+                  .trimEnd()
+                  .split(/\r?\n/)
+                  .map((it) => printable(`  ${it}`)),
+                "",
+              ]),
           ...patch.notes.map((it) => printable(`note: ${it}`)),
         ]
       : [];

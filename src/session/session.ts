@@ -163,11 +163,11 @@ export class Session {
         if (this.done.includes(last as Done)) this.net.follow(plan);
         this.reads.follow(plan);
         drop();
-        return recorded?.committed(plan) ?? {};
+        return recorded?.committed(plan) ?? { notes: [{ code: "undone", message: "undid this session's last patch" }] };
       },
       needless() {
         drop();
-        recorded?.needless?.();
+        return recorded?.needless?.() ?? [];
       },
     };
   }

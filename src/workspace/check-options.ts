@@ -26,6 +26,7 @@ const CALL_OPTIONS: Types<CallOptions> = {
   dryRun: "boolean",
   yes: "boolean",
   approvedPlan: "string",
+  howToOverwrite: "string",
   signal: "AbortSignal",
   onProgress: "function",
 };

@@ -9,7 +9,7 @@ import { unwrap } from "../patch/unwrap.js";
 import { withBlindDraft } from "../plan/blind.js";
 import type { Plan } from "../plan/plan.js";
 import { type Draft, draftPatch } from "../plan/planner.js";
-import { PatchError, type Problem } from "../problem.js";
+import { type Note, PatchError, type Problem } from "../problem.js";
 import type { Outcome } from "../report/outcome.js";
 import type { Context } from "./context.js";
 
@@ -23,7 +23,9 @@ export interface Job {
   /** Runs after the commit and before its locks are released, so that records keep the order of commits. Never throws. */
   committed(plan: Plan): Recorded;
   /** Runs instead if the files are as the job would leave them. Never throws. */
-  readonly needless?: (() => void) | undefined;
+  readonly needless?: (() => Note[]) | undefined;
+  /** Set for an undo that asks whatever the policy allows, since the patch may be anyone's. */
+  readonly notOwn?: true | undefined;
   /** What to keep of an ask, so that another process can plan it again. Undefined if only this one could. */
   subject(): Subject | undefined;
   /** Reasons to refuse a plan that rests on what the agent read. Present only where reads are recorded. */

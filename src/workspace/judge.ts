@@ -58,12 +58,13 @@ export async function judge(run: Run): Promise<Judgement> {
 /** It lists the grants only if something asks, and then once. */
 function assessor({ job, context, options }: Run): (plan: Plan) => Promise<Verdict> {
   const readsChecked = job.staleReads !== undefined;
+  const { notOwn } = job;
   let grants: readonly Grant[] | undefined;
   return async (plan) => {
-    const verdict = assess(plan, context.ruleset, { readsChecked });
+    const verdict = assess(plan, context.ruleset, { readsChecked, notOwn });
     if (verdict.decision !== "ask") return verdict;
     grants ??= await options.grants?.list();
-    return grants?.length ? assess(plan, context.ruleset, { readsChecked, grants }) : verdict;
+    return grants?.length ? assess(plan, context.ruleset, { readsChecked, notOwn, grants }) : verdict;
   };
 }
 

@@ -12,7 +12,7 @@ export interface WorkspaceOptions {
   readonly policy?: Policy | undefined;
   /** A trusted policy file on the disk. `policy` overrides its keys, and adds to its lists. */
   readonly policyFile?: string | undefined;
-  /** Allows only exact matches, in order, in forced places. */
+  /** Chunks and their anchors must match exactly, and come in order. */
   readonly strict?: boolean | undefined;
   /** The encoding of new files, and of those that have no BOM and are not plainly UTF-8. */
   readonly encoding?: string | undefined;
@@ -39,6 +39,8 @@ export interface CallOptions {
   readonly yes?: boolean | undefined;
   /** Applies the patch only if it gives exactly this plan, and answers that plan's ask. */
   readonly approvedPlan?: string | undefined;
+  /** Advice for a model whose tool takes no patch. It is given when writing over a file asks. */
+  readonly howToOverwrite?: string | undefined;
   /** A commit that has begun to change files finishes. */
   readonly signal?: AbortSignal | undefined;
   readonly onProgress?: ((progress: Progress) => void) | undefined;

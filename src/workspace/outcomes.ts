@@ -12,9 +12,11 @@ import type { Preview } from "../report/preview.js";
 import { findingLines } from "../report/text.js";
 import type { Context } from "./context.js";
 import type { Judgement, Run } from "./judge.js";
+import { seenBy } from "./stale.js";
 import { keepWaiting } from "./waiting.js";
 
 const REQUEST_DIFF_LINES = 200;
+const HOW_TO_OVERWRITE = 'to replace a file on purpose, put "*** Delete File: PATH" before the Add or Move';
 
 export type Reader = "model" | "person";
 
@@ -82,15 +84,15 @@ export function declined(verdict: Verdict, reason: string | undefined): Outcome 
 }
 
 /** An ask that nobody is there to answer. With `history` it is kept for a person to answer later. */
-export async function unanswered(verdict: Verdict, run: Run): Promise<Outcome> {
+export async function unanswered(verdict: Verdict, looked: Judgement["looked"], run: Run): Promise<Outcome> {
   const { context } = run;
   const id = planId(verdict.plan);
   const report = described(verdict, "ask");
-  const rewrite = report.findings.some(({ rule }) => rule === "overwrite")
-    ? 'to replace a file on purpose, put "*** Delete File: PATH" before the Add or Move; otherwise '
-    : "";
+  const { howToOverwrite = HOW_TO_OVERWRITE } = run.options;
+  const rewrite = report.findings.some(({ rule }) => rule === "overwrite") ? `${howToOverwrite}; otherwise ` : "";
   const preview = await previewFor("model", verdict.plan, context);
-  const waits = keepWaiting(run, id, { ...report, ...preview }) && context.fs.onDisk;
+  const waits =
+    keepWaiting(run, id, { ...report, ...preview, seen: seenBy(verdict.plan, looked) }) && context.fs.onDisk;
   const how = waits
     ? `who can read it with \`patchgate show ${id}\` and allow it with`
     : "who can allow exactly this plan by piping the same patch to";

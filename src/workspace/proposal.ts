@@ -183,7 +183,7 @@ class Commit {
     const { verdict } = judgement;
     if (verdict.decision === "reject") return rejected(verdict);
     if (verdict.decision === "ask" && !this.consent && !consentsInAdvance(options)) {
-      if (!options.approver) return unanswered(verdict, run);
+      if (!options.approver) return unanswered(verdict, judgement.looked, run);
       const request = await requestFor(verdict, actualOf(judgement), run.context);
       throwIfCancelled(options);
       this.consent = await ask(options.approver, request, options.signal);
@@ -202,10 +202,7 @@ class Commit {
     const outcome = applied(verdict, context);
     const plan = approve(verdict.plan, verdict, true);
     if (!plan) return rejected(verdict);
-    if (!hasWork(plan)) {
-      job.needless?.();
-      return outcome;
-    }
+    if (!hasWork(plan)) return { ...outcome, notes: [...outcome.notes, ...(job.needless?.() ?? [])] };
     // Checkers can be slow, so none runs while other writers wait.
     if (!this.writer.holdsLocks) await checks?.beforeCommit();
     const written = await this.writer.write(plan);

@@ -1,13 +1,13 @@
 import { Recovery } from "../commit/recover.js";
 import { shownPath } from "../fs/paths.js";
 import { SimpleStorage } from "../fs/simple.js";
-import { type Direction, entryOf, History } from "../history/history.js";
+import { beforeItsUndo, type Direction, entryOf, History } from "../history/history.js";
 import { newestFirst, type Stored } from "../history/record.js";
 import { type Waiting, WaitingPlans } from "../history/waiting.js";
 import { knownWorkspaces } from "../history/workspaces.js";
 import type { Change } from "../plan/plan.js";
 import { mergePolicies } from "../policy/rulesets.js";
-import { type Note, PatchError, type Problem } from "../problem.js";
+import { causeOf, type Note, PatchError, type Problem } from "../problem.js";
 import { EMPTY_OUTCOME, type Outcome } from "../report/outcome.js";
 import type { ListedPatch, ShownPatch } from "../report/shown.js";
 import { listOf } from "../text/words.js";
@@ -16,10 +16,13 @@ import { nearbyWorkspaces } from "./nearby.js";
 import type { ApplyOptions, CallOptions } from "./options.js";
 import { outcomeOfError, type Reader, refused } from "./outcomes.js";
 import type { Proposal } from "./proposal.js";
-import { inputOf } from "./waiting.js";
+import { staleProblem, whyStale } from "./stale.js";
+import { inputOf, textOfSubject } from "./waiting.js";
 import { Workspace } from "./workspace.js";
 
 const UNANSWERED = { yes: undefined, approvedPlan: undefined };
+/** So that `undo 2`, meant as two steps, never finds a patch whose id starts with 2. */
+const MIN_PREFIX = 4;
 
 /** What a person needs to watch agents in a project: its history, and the plans that wait. Give no model its `approve`. */
 export class Supervisor {
@@ -37,6 +40,15 @@ export class Supervisor {
     return (await this.records("undo")).map((stored) => ({ ...entryOf(stored), state: "applied", cwd: stored.cwd }));
   }
 
+  /** The patches that can be redone, the last undone first. */
+  async undone(): Promise<ListedPatch[]> {
+    return (await this.records("redo")).map((stored) => ({
+      ...beforeItsUndo(entryOf(stored)),
+      state: "undone",
+      cwd: stored.cwd,
+    }));
+  }
+
   /** The plans that wait for approval here, newest first, and the other workspaces in which some wait. */
   async pending(): Promise<{ plans: ListedPatch[]; elsewhere: string[] }> {
     const all = this.waiting.list();
@@ -44,21 +56,24 @@ export class Supervisor {
     const plans: ListedPatch[] = [];
     for (const waiting of all.filter(({ cwd }) => near.has(cwd))) {
       const proposal = await this.planAgain(waiting, UNANSWERED).catch(() => undefined);
-      plans.push(listed(waiting, proposal?.planId === waiting.id ? await proposal.preview() : undefined));
+      plans.push(
+        proposal?.planId === waiting.id ? listed(waiting, await proposal.preview()) : await this.listStale(waiting),
+      );
     }
     return { plans, elsewhere: [...new Set(all.flatMap(({ cwd }) => (near.has(cwd) ? [] : cwd)))] };
   }
 
   /** A recorded or waiting patch, by default the last recorded. Only a "person" sees guarded files. Throws `PatchError`. */
-  async show(id?: string, reader: Reader = "model"): Promise<ShownPatch> {
+  async show(idOrStart?: string, reader: Reader = "model"): Promise<ShownPatch> {
+    const all = [...(await this.records("undo")), ...(idOrStart === undefined ? [] : await this.records("redo"))];
+    const id = idOrStart && wholeId(idOrStart, [...this.waiting.ids(), ...all.map((it) => it.id)]);
     const [waiting] = id === undefined ? [] : this.waiting.list(id);
     if (waiting) return this.showWaiting(waiting, reader);
-    const all = [...(await this.records("undo")), ...(id === undefined ? [] : await this.records("redo"))];
     const stored = all.find((it) => it.id === (id ?? it.id));
     if (stored) return this.showRecord(stored, reader);
     const what = id === undefined ? "no patch is on record" : `no patch "${id}" is on record or waiting`;
     const help = "`patchgate history` and `patchgate pending` list them";
-    throw new PatchError({ code: "nothing-to-undo", message: `${what} for ${this.cwd}`, help });
+    throw new PatchError({ code: "nothing-to-show", message: `${what} for ${this.cwd}`, help });
   }
 
   undo(id?: string): Promise<Outcome> {
@@ -77,20 +92,46 @@ export class Supervisor {
   approve(id: string, { signal }: Pick<CallOptions, "signal"> = {}): Promise<Outcome> {
     const apply = async () => {
       const [waiting] = this.waiting.list(id);
-      if (!waiting) return refused([notWaiting(id)]);
+      if (!waiting) return refused([wholeId(id, this.waiting.ids()) === id ? notWaiting(id) : onlyTheStart(id)]);
       const proposal = await this.planAgain(waiting, { approvedPlan: id });
       const outcome = await proposal.commit({ signal });
       const isStale = outcome.status === "refused" && !(await this.isCurrent(waiting));
       // Only now may it be known that a patch does not fit a guarded file. Approving it again would change nothing.
       const doesNotFit = proposal.decision === "refuse" && !isStale && !this.site.options.dryRun;
       if (outcome.status === "applied" || doesNotFit) this.waiting.forget(() => id);
-      return this.located(isStale ? refused([stale(waiting)]) : outcome, waiting.cwd);
+      return this.located(
+        isStale ? refused([staleProblem(waiting, await this.whyStale(waiting))]) : outcome,
+        waiting.cwd,
+      );
     };
     return apply().catch(outcomeOfError);
   }
 
-  private async takeBack(direction: Direction, id: string | undefined): Promise<Outcome> {
-    const { cwd = this.cwd } = (await this.records(direction)).find((it) => it.id === (id ?? it.id)) ?? {};
+  /** Drops a waiting plan without applying it. */
+  async dismiss(idOrStart: string): Promise<Outcome> {
+    try {
+      const id = wholeId(idOrStart, this.waiting.ids());
+      if (!this.waiting.ids().includes(id))
+        return refused([{ ...notWaiting(id), help: "`patchgate pending` lists the plans that wait" }]);
+      if (this.site.options.dryRun) return refused([{ code: "bad-option", message: "dismiss has no dry run" }]);
+      this.waiting.forget(() => id);
+      if (this.waiting.ids().includes(id))
+        return refused([{ code: "io", message: `the record of plan ${id} cannot be deleted` }]);
+      return { status: "applied", ...EMPTY_OUTCOME, notes: [{ code: "dismissed", message: `dismissed plan ${id}` }] };
+    } catch (error) {
+      return outcomeOfError(error);
+    }
+  }
+
+  private async takeBack(direction: Direction, idOrStart: string | undefined): Promise<Outcome> {
+    const records = await this.records(direction);
+    const id =
+      idOrStart &&
+      wholeId(
+        idOrStart,
+        records.map((it) => it.id),
+      );
+    const { cwd = this.cwd } = records.find((it) => it.id === (id ?? it.id)) ?? {};
     const rolledBack = direction === "undo" && id === undefined ? await this.rollBackInterrupted(cwd) : undefined;
     if (rolledBack) return rolledBack;
     const workspace = new Workspace(await this.siteAt(cwd));
@@ -127,17 +168,47 @@ export class Supervisor {
     const policy = { ...site.trusted.policy, checkers: trusted.policy.checkers };
     const workspace = new Workspace({ ...site, trusted: { ...site.trusted, policy } });
     if (subject.kind === "input" || subject.kind === "bytes") return workspace.prepare(inputOf(subject));
-    const { id } = subject;
-    return subject.kind === "undo" ? workspace.prepareUndo({ id }) : workspace.prepareRedo({ id });
+    const { id, notOwn } = subject;
+    return subject.kind === "undo" ? workspace.prepareUndo({ id, notOwn }) : workspace.prepareRedo({ id });
   }
 
   private async isCurrent(waiting: Waiting): Promise<boolean> {
     return (await this.planAgain(waiting, UNANSWERED)).planId === waiting.id;
   }
 
+  private whyStale(waiting: Waiting): Promise<string> {
+    return this.siteAt(waiting.cwd)
+      .then((site) => whyStale(waiting, site))
+      .catch(causeOf);
+  }
+
+  private async listStale(waiting: Waiting): Promise<ListedPatch & { staleBecause: string }> {
+    return { ...listed(waiting, waiting), state: "stale", staleBecause: await this.whyStale(waiting) };
+  }
+
+  /** It cannot be approved, so the record's own account of it will do. */
+  private async showStale(waiting: Waiting, reader: Reader): Promise<ShownPatch> {
+    const { WITHHELD } = await import("../report/preview.js");
+    const { diff = "", subject } = waiting;
+    const entry = await this.listStale(waiting);
+    const isPartial = diff.includes(`\n(${WITHHELD})\n`);
+    const sent = isPartial && reader === "person" && !("id" in subject) ? { sent: textOfSubject(subject) } : {};
+    const { help } = staleProblem(waiting, entry.staleBecause);
+    const notes = [`this is the diff as it was asked for, and it can no longer be approved; ${help}`];
+    return {
+      ...entry,
+      newFolders: [],
+      removedFolders: [],
+      diff,
+      ...sent,
+      withheld: isPartial && reader !== "person",
+      notes,
+    };
+  }
+
   private async showWaiting(waiting: Waiting, reader: Reader): Promise<ShownPatch> {
-    const proposal = await this.planAgain(waiting, UNANSWERED);
-    if (proposal.planId !== waiting.id) throw new PatchError(stale(waiting));
+    const proposal = await this.planAgain(waiting, UNANSWERED).catch(() => undefined);
+    if (proposal?.planId !== waiting.id) return this.showStale(waiting, reader);
     const request = reader === "person" ? await proposal.request() : undefined;
     const view = request ? { ...request, diff: request.fullDiff } : await proposal.preview();
     const { newFolders, removedFolders = [], diff = "" } = view;
@@ -202,11 +273,19 @@ export class Supervisor {
 }
 
 /** An agent may have written the record, so a plan that can still be approved is described by its `preview` alone. */
-function listed(waiting: Waiting, preview: Pick<Outcome, "files" | "findings"> | undefined): ListedPatch {
-  const { id, cwd, time, expires } = waiting;
-  const { files, findings } = preview ?? waiting;
+function listed(waiting: Waiting, { files, findings }: Pick<Outcome, "files" | "findings">): ListedPatch {
+  const { id, cwd, time, expires, subject } = waiting;
   const asks = findings.filter(({ verdict }) => verdict !== "allow");
-  return { id, state: preview ? "waiting" : "stale", cwd, time, expires, files, findings: asks };
+  const takesBack = "id" in subject && { takesBack: { direction: subject.kind, id: subject.id } };
+  return { id, state: "waiting", cwd, time, expires, ...takesBack, files, findings: asks };
+}
+
+/** The id that starts with `given`, or else `given` itself. Throws `PatchError` if several do. */
+function wholeId(given: string, ids: readonly string[]): string {
+  const matches = given.length < MIN_PREFIX ? [] : [...new Set(ids)].filter((id) => id.startsWith(given));
+  if (matches.length <= 1 || matches.includes(given)) return matches.length === 1 ? (matches[0] as string) : given;
+  const message = `"${given}" is the start of ${listOf(matches)}`;
+  throw new PatchError({ code: "bad-option", message, help: "give more of the id" });
 }
 
 const notWaiting = (id: string): Problem => ({
@@ -215,10 +294,11 @@ const notWaiting = (id: string): Problem => ({
   help: "`patchgate pending` lists the plans that wait; for any other, pipe its patch to this command",
 });
 
-const stale = ({ id, files }: Waiting): Problem => ({
-  code: "plan-changed",
-  message: `plan ${id} no longer holds: ${listOf(files.map(({ path }) => path)) || "a folder"} or the policy has changed since it was made`,
-  help: "have the agent send the change again",
+/** An agent could make another plan whose id starts alike, and swap it for the one that was read. */
+const onlyTheStart = (id: string): Problem => ({
+  code: "not-waiting",
+  message: `"${id}" is only the start of an id, and an approval needs all of it`,
+  help: `copy it from the first line of \`patchgate show ${id}\``,
 });
 
 /** Looks at the current folder and the workspaces near it. Here `history` is on by default. Throws `PatchError` for a bad option. */

@@ -1,7 +1,6 @@
 // Keeps an ask that nobody answered, and plans it again for the person who comes later.
 import { resolve } from "node:path";
-import { type Subject, type Waiting, WaitingPlans } from "../history/waiting.js";
-import type { Outcome } from "../report/outcome.js";
+import { type Ask, type Subject, WaitingPlans } from "../history/waiting.js";
 import { asBuffer } from "../text/encoding.js";
 import type { PatchInput } from "./job.js";
 import type { Run } from "./judge.js";
@@ -11,14 +10,21 @@ export const subjectOf = (input: PatchInput): Subject =>
     ? { kind: "bytes", base64: asBuffer(input).toString("base64") }
     : { kind: "input", value: input };
 
-export const inputOf = (subject: Extract<Waiting["subject"], { kind: "bytes" | "input" }>): PatchInput =>
+type Sent = Extract<Subject, { kind: "bytes" | "input" }>;
+
+export const inputOf = (subject: Sent): PatchInput =>
   subject.kind === "bytes" ? Buffer.from(subject.base64, "base64") : (subject.value as PatchInput);
+
+export function textOfSubject(subject: Sent): string {
+  const input = inputOf(subject);
+  return typeof input === "string" || Buffer.isBuffer(input) ? input.toString() : JSON.stringify(input, undefined, 2);
+}
 
 /** Whether the ask now waits. Never throws. */
 export function keepWaiting(
   { job, context, options }: Run,
   id: string,
-  { files, findings }: Pick<Outcome, "files" | "findings">,
+  { files, findings, diff = "", seen = [] }: Pick<Ask, "files" | "findings" | "diff" | "seen">,
 ): boolean {
   const subject = options.history ? job.subject() : undefined;
   if (!subject) return false;
@@ -28,6 +34,8 @@ export function keepWaiting(
     subject,
     files,
     findings,
+    diff,
+    seen,
     options: {
       base: context.base,
       policy,

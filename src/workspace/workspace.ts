@@ -9,6 +9,11 @@ import { type Proposal, propose } from "./proposal.js";
 import { takeBack } from "./take-back.js";
 import { subjectOf } from "./waiting.js";
 
+interface TakeBackOptions extends PrepareOptions, UndoOptions {
+  /** For a server that undoes a patch which it did not make. It then asks, even where the policy would allow. */
+  readonly notOwn?: true | undefined;
+}
+
 /** A folder on one storage, under one trusted policy. Its patchgate.json files are read anew for each patch. */
 export class Workspace {
   /** Canonical. */
@@ -40,7 +45,7 @@ export class Workspace {
   }
 
   /** Plans taking back the last recorded patch, or the one with this `id`. */
-  prepareUndo(options: PrepareOptions & UndoOptions = {}): Promise<Proposal> {
+  prepareUndo(options: TakeBackOptions = {}): Promise<Proposal> {
     return this.prepareTakeBack("undo", options);
   }
 
@@ -49,11 +54,11 @@ export class Workspace {
     return this.prepareTakeBack("redo", options);
   }
 
-  private prepareTakeBack(direction: Direction, { id, ...options }: PrepareOptions & UndoOptions): Promise<Proposal> {
+  private prepareTakeBack(direction: Direction, { id, notOwn, ...options }: TakeBackOptions): Promise<Proposal> {
     return this.propose(options, () => {
       statedOptions({ id }, { id: "string" });
       const record = new History(this.site.fs, this.cwd).find(direction, id);
-      return takeBack(this.site, direction, record.id, record.inverse);
+      return takeBack(this.site, direction, record.id, record.inverse, notOwn);
     });
   }
 

@@ -144,7 +144,7 @@ test("racing appends lose nothing, even equal ones to a file that is not there y
 });
 
 test.each([
-  [replace("a", "b"), "chunk-ambiguous", "edit 1: oldText is in f at lines 1 and 3"],
+  [replace("a", "b"), "chunk-ambiguous", "edit 1: the text to replace is in f at lines 1 and 3"],
   [replace("bb", "c"), "chunk-ambiguous", "at lines 2 and 2"],
   [replace("a  bbb", "c"), "chunk-not-found", "with other spacing"],
   [replace("", "c"), "syntax", '"oldText" cannot be empty'],

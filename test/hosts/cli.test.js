@@ -135,3 +135,30 @@ describe("patchgate", () => {
     },
   );
 });
+
+test.each([
+  [["histroy"], "`patchgate history`?"],
+  [["status"], "`patchgate pending` or `patchgate history`?"],
+  [["approve", "1a2b"], "`patchgate --approve 1a2b`?"],
+  [["instal", "claude"], "patchgate install"],
+  [["a.patch", "b.patch"], "expected one patch file"],
+  [["undo", "a", "b"], "too many arguments"],
+  [["changes"], "cannot read changes"],
+])("%j is a usage error that says %s", (args, words) => {
+  expect(cli(workspace(), args)).toMatchObject({ status: 2, stderr: expect.stringContaining(words) });
+});
+
+test("a patch file may be named like a mistaken command", () => {
+  expect(cli(workspace({ diff: envelope(add("a", "a")) }), ["diff"]).status).toBe(0);
+});
+
+test.each(["undo", "install"])("%s --help lists only the options that are of use to it", (command) => {
+  const { stdout } = cli(workspace(), [command, "--help"]);
+  expect(stdout).toContain("--dry-run");
+  expect(stdout).not.toMatch(/--strict|--checker/);
+});
+
+test("a Delete and an Add of one file keep Codex's lines, with a note that it is not gone", () => {
+  const { stdout } = cli(workspace({ a: "1\n" }), [], envelope("*** Delete File: a\n", add("a", "2")));
+  expect(stdout).toBe("Success. Updated the following files:\nA a\nD a\nnote: a was rewritten, and is still there\n");
+});

@@ -151,7 +151,8 @@ test("edit replaces and writes, under the same policy and undo", async () => {
   expect((await edit({ file_path: "a.txt", old_string: "ne", new_string: "ld" })).content[0].text).toContain("M a.txt");
   await edit({ file_path: "new/b.txt", content: "b\n", overwrite: true });
   expect(codeOf(await edit({ file_path: "run.sh", content: "b\n" }))).toBe("needs-approval");
-  await edit({ file_path: "run.sh", content: "b\n", overwrite: true });
+  const rewritten = await edit({ file_path: "run.sh", content: "b\n", overwrite: true });
+  expect(rewritten.content[0].text).toBe("Success. Updated the following files:\nM run.sh\n");
   const changed = { ...FILES, "a.txt": "old\n", "new/b.txt": "b\n" };
   expect(treeOf(cwd)).toEqual({ ...changed, "run.sh": { text: "b\n", mode: "755" } });
 
@@ -166,8 +167,10 @@ test("edit replaces and writes, under the same policy and undo", async () => {
 test("edit's refusals name its own arguments", async () => {
   const { edit } = await connect(workspace({ a: "x\nx\n" }));
   const refusalOf = async (args) => (await edit({ file_path: "a", ...args })).content[0].text;
-  expect(await refusalOf({ old_string: "x", new_string: "y" })).toMatch(/old_string is in.*set replace_all/s);
-  expect(await refusalOf({ old_string: "z", new_string: "y" })).toContain("old_string is not in");
+  expect(await refusalOf({ old_string: "x", new_string: "y" })).toMatch(/lines 1 and 2.*set replace_all/s);
+  expect(await refusalOf({ old_string: "z", new_string: "y" })).not.toContain("oldText");
+  expect(await refusalOf({ path: "a", old_str: "x" })).toMatch(/no "path" or "old_str"; .* file_path, old_string/);
+  expect(await refusalOf({ content: 1 })).toContain("content must be string");
   for (const args of [{ content: "y" }, { old_string: "", new_string: "y" }])
     expect(await refusalOf(args)).toContain('"content" with "overwrite"');
 });
@@ -289,10 +292,11 @@ test("undo takes back its own patches and no others, and asks like a patch", asy
 test("a server that has made no patch asks before it undoes the history's last", async () => {
   const cwd = workspace(FILES);
   cli(cwd, [], patchOf(EDIT));
-  let asks = 0;
-  const { undo } = await connect(cwd, { onAsk: () => ++asks && YES });
+  const asks = [];
+  const { undo } = await connect(cwd, { onAsk: ({ message }) => asks.push(message) && YES });
   await undo();
-  expect([asks, treeOf(cwd)]).toEqual([1, FILES]);
+  expect([asks, treeOf(cwd)]).toEqual([[expect.stringContaining("this server did not make the patch")], FILES]);
+  expect(asks[0]).not.toContain("the policy says");
 });
 
 test("--yes answers asks, and with --no-history undo reaches only the server's own patches", async () => {

@@ -2,7 +2,7 @@ import { execFile, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { applyPatch, createSession, disk, openSupervisor, parsePatch } from "patchgate";
+import { applyPatch, createSession, disk, formatPatchEntry, openSupervisor, parsePatch } from "patchgate";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { WaitingPlans } from "../../src/history/waiting.js";
 import { add, CLI, cli, envelope, move, PROJECT, remove, treeOf, update, workspace } from "../support/workspace.js";
@@ -66,6 +66,44 @@ describe("from another folder", () => {
       expect(cli(join(home, "project"), ["undo"]).stderr).toContain("nothing-to-undo");
     },
   );
+});
+
+describe("undo and redo", () => {
+  test("say which patch they took back, and what is undone is listed as the patch made it", async () => {
+    const cwd = workspace({ f: "one\n", g: "g\n" });
+    const { historyId: id, files } = await record(
+      cwd,
+      envelope(update("f", "one", "two"), add("n", "n"), move("g", "h")),
+    );
+    expect(cli(cwd, ["undo"]).stdout).toMatch(new RegExp(`^Success.*\nM f\n.*note: undid patch ${id}`, "s"));
+    expect(cli(cwd, ["history"]).stdout).toContain("history --undone");
+    const listed = json(cwd, ["history", "--undone"]);
+    expect(listed).toMatchObject([{ id, state: "undone", files: expect.arrayContaining(files) }]);
+    expect(cli(cwd, ["redo"]).stdout).toContain(`note: redid patch ${id}\n`);
+    expect(json(cwd, ["history", "--undone"])).toEqual([]);
+  });
+
+  test("say that the record is used up when somebody has done their work", async () => {
+    const cwd = workspace({ f: "one\n" });
+    const { historyId: id } = await record(cwd, EDIT);
+    fs.writeFileSync(join(cwd, "f"), "one\n");
+    expect(cli(cwd, ["undo"]).stdout).toMatch(new RegExp(`^note: patch ${id} was already undone.*used up.*\n$`));
+  });
+
+  test("take the start of an id, unless it is very short or fits several", async () => {
+    const cwd = workspace();
+    const random = vi.spyOn(Math, "random");
+    const ids = [];
+    for (const fraction of [0.123456781, 0.123456789]) {
+      random.mockReturnValue(fraction);
+      ids.push((await record(cwd, envelope(add(`f${ids.length}`, "")))).historyId);
+    }
+    random.mockRestore();
+    expect(cli(cwd, ["undo", ids[0].slice(0, 4)]).stderr).toContain(`is the start of ${ids[1]} and ${ids[0]}`);
+    expect(json(cwd, ["undo", ids[0].slice(0, 7)]).historyId).toBe(ids[0]);
+    expect(json(cwd, ["redo", ids[0].slice(0, 3)]).status).toBe("refused");
+    expect(json(cwd, ["redo", ids[0].slice(0, 4)]).historyId).toBe(ids[0]);
+  });
 });
 
 describe("show", () => {
@@ -183,9 +221,45 @@ describe("a waiting plan", () => {
     fs.appendFileSync(join(cwd, name), "mine\n");
     const edited = treeOf(cwd);
     expect(json(cwd, ["pending"])).toMatchObject([{ id, state: "stale" }]);
-    for (const command of ["show", "--approve"])
-      expect(json(cwd, [command, id]).problems).toMatchObject([{ code: "plan-changed" }]);
+    expect(json(cwd, ["show", id])).toMatchObject({ state: "stale", staleBecause: `${name} has changed` });
+    const message = `plan ${id} no longer holds: ${name} has changed`;
+    expect(json(cwd, ["--approve", id]).problems).toMatchObject([{ code: "plan-changed", message }]);
     expect(treeOf(cwd)).toEqual(edited);
+  });
+
+  test("that no longer fits still shows what was wanted, and a guarded file's part to a person alone", async () => {
+    const cwd = workspace({ ...SECRET, f: "one\n", g: "one\n" });
+    const id = await ask(cwd, envelope(update("f", "one", "two"), remove("g"), update(".env", "KEY=canary", "KEY=b")));
+    fs.writeFileSync(join(cwd, "f"), "mine\n");
+    fs.writeFileSync(join(cwd, "g"), "one\n");
+    const { stdout } = cli(cwd, ["show", id]);
+    expect(stdout).toMatch(/stale: f has changed\n.*\n-one\n\+two\n.*can no longer be approved/s);
+    expect(stdout + cli(cwd, ["show", id, "--json"]).stdout).not.toContain("canary");
+    expect(formatPatchEntry(await (await openSupervisor({ cwd })).show(id, "person"))).toContain("+KEY=b");
+  });
+
+  test("that is an undo says so, and once stale names the command to run again", async () => {
+    const cwd = workspace(SECRET);
+    const { historyId } = await record(cwd, EDIT_SECRET);
+    const { planId } = json(cwd, ["undo"]);
+    expect(cli(cwd, ["pending"]).stdout).toContain(`undo of ${historyId}`);
+    fs.appendFileSync(join(cwd, ".env"), "B=1\n");
+    expect(cli(cwd, ["--approve", planId]).stderr).toMatch(new RegExp(`: .env has changed\n.*undo ${historyId}\n`));
+    cli(cwd, ["undo", "--yes"]);
+    expect(cli(cwd, ["--approve", planId]).stderr).toContain(`patch ${historyId} is no longer there to undo`);
+  });
+
+  test("is shown and dismissed by the start of its id, and approved only by all of it", async () => {
+    const cwd = workspace(SECRET);
+    const id = await ask(cwd, EDIT_SECRET);
+    expect(json(cwd, ["show", id.slice(0, 4)]).id).toBe(id);
+    expect(cli(cwd, ["--approve", id.slice(0, -1)]).stderr).toContain("needs all of it");
+    expect(cli(cwd, ["dismiss", id, "--dry-run"]).status).toBe(2);
+    expect(cli(cwd, ["dismiss", id.slice(0, 4)])).toMatchObject({ status: 0, stdout: `note: dismissed plan ${id}\n` });
+    for (const command of ["dismiss", "--approve"])
+      expect(json(cwd, [command, id]).problems).toMatchObject([{ code: "not-waiting" }]);
+    expect(json(cwd, ["show", id]).problems).toMatchObject([{ code: "nothing-to-show" }]);
+    expect(treeOf(cwd)).toEqual(SECRET);
   });
 
   test.each([

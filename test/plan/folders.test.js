@@ -40,7 +40,10 @@ describe("folders", () => {
     expect(outcome.status, formatOutcome(outcome)).toBe("applied");
     expect(treeOf(cwd)).toEqual(after);
     const undone = await undo({ cwd, yes: true });
-    expect([undone.status, undone.notes], formatOutcome(undone)).toEqual(["applied", []]);
+    expect([undone.status, undone.notes], formatOutcome(undone)).toEqual([
+      "applied",
+      [expect.objectContaining({ code: "undone" })],
+    ]);
     expect([treeOf(cwd), modeAt(cwd, "lib/sub")]).toEqual([TREE, "700"]);
   });
 
@@ -57,7 +60,7 @@ describe("folders", () => {
     const cwd = workspace(TREE);
     await applyPatch(envelope(move("lib/", "src/")), { cwd, history: true });
     fs.writeFileSync(join(cwd, "src/sub/late"), "late\n");
-    expect((await undo({ cwd })).notes).toMatchObject([{ code: "edit-kept", path: "src" }]);
+    expect((await undo({ cwd })).notes).toMatchObject([{ code: "edit-kept", path: "src" }, { code: "undone" }]);
     expect(treeOf(cwd)).toEqual({ ...TREE, "src/sub/late": "late\n" });
   });
 

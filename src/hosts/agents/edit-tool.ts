@@ -1,7 +1,7 @@
 // Replace and write, for models that were trained on those. Each host has its own names for the arguments.
 import fs from "node:fs";
 import { resolve } from "node:path";
-import type { Edit, Outcome } from "../../index.js";
+import type { Edit, Outcome, ProblemCode } from "../../index.js";
 
 export const REPLACE_DESCRIPTION =
   "Replaces exact text in a file. The text must occur once, so give enough of the lines around it. A refusal means that no file changed.";
@@ -56,22 +56,20 @@ function isPlainFile(path: string): boolean {
 
 /** What a tool calls the fields of `str_replace`. */
 export interface FieldNames {
-  readonly oldText: string;
   readonly replaceAll: string;
 }
 
-/** Refusals speak of patches and of the library's fields. A model can only follow one that names its own tool's arguments. */
+export const howToOverwrite = 'to replace the file on purpose, write its whole "content" with "overwrite" set to true';
+
+/** The library's advice names its own fields. A model can only follow advice that names its tool's arguments. */
 export function inToolsWords(outcome: Outcome, names: FieldNames): Outcome {
-  const rewrite = 'to replace the file on purpose, write its whole "content" with "overwrite" set to true';
-  const problems = outcome.problems.map(({ message, help, ...rest }) => ({
-    ...rest,
-    message: message.replace("oldText is ", `${names.oldText} is `),
-    ...(help && {
-      help: help
-        .replace("set replaceAll", `set ${names.replaceAll}`)
-        .replace(/set ifExists .*/, rewrite)
-        .replace(/^to replace a file on purpose[^;]*/, rewrite),
-    }),
-  }));
+  const advice: Partial<Record<ProblemCode, string>> = {
+    "chunk-ambiguous": `add text that only one place has, or set ${names.replaceAll}`,
+    "file-exists": `edit it instead, or ${howToOverwrite}`,
+  };
+  const problems = outcome.problems.map((problem) => {
+    const help = advice[problem.code];
+    return help ? { ...problem, help } : problem;
+  });
   return { ...outcome, problems };
 }

@@ -8,7 +8,7 @@ import {
   type Session,
   savedGrants,
 } from "../../index.js";
-import { type FieldNames, inToolsWords } from "./edit-tool.js";
+import { type FieldNames, howToOverwrite, inToolsWords } from "./edit-tool.js";
 import { hostSession, inTurns } from "./host-session.js";
 
 /** Puts a proposal to the host. Undefined means that nobody answered, and leaves an ask waiting. */
@@ -29,7 +29,10 @@ export class PluginEditor {
   /** Resolves to the text for the model, or throws it: that is how both hosts are told of a failure. */
   apply(input: PatchInput, call: CallOptions, consult: Consult): Promise<string> {
     return this.inTurn(async () => {
-      const proposal = await this.session.prepare(input, call);
+      const proposal = await this.session.prepare(
+        input,
+        typeof input === "string" ? call : { ...call, howToOverwrite },
+      );
       const outcome = await proposal.commit({ consent: await consult(proposal) });
       if (outcome.status === "applied") return formatOutcome(outcome);
       throw new Error(formatOutcome(typeof input === "string" ? outcome : inToolsWords(outcome, this.names)));

@@ -15,6 +15,7 @@ import type { Action } from "./action.js";
 import { addAgentCommands } from "./agent-commands.js";
 import { addConvertCommands } from "./convert-commands.js";
 import { addInstallCommands } from "./install-commands.js";
+import { refuseMistakenCommand } from "./mistaken-command.js";
 import { applyCommand, exitCodeOf, type Flags, runCommand } from "./run.js";
 import { isTerminal, readInput, write } from "./stdio.js";
 import { addSuperviseCommands } from "./supervise-commands.js";
@@ -32,6 +33,26 @@ Example:
 
 Exit codes: 0 applied, 1 refused, 2 usage, 3 needs approval, 4 rejected, 5 rollback incomplete.
 After 1 to 4 no file has changed.`;
+
+const LOOKING = ["directory", "json"];
+const CHANGING = [...LOOKING, "dry-run", "yes"];
+const POLICY = ["root", "approval", "level", "read-only", "policy"];
+const CHECKS = ["check", "checker", "syntax-gate"];
+
+/** Every command accepts all of the program's options. Its help lists those that are of use to it. */
+const SHARED_OPTIONS: Readonly<Record<string, readonly string[]>> = {
+  history: LOOKING,
+  show: [...LOOKING, "encoding"],
+  pending: LOOKING,
+  dismiss: ["json"],
+  undo: [...CHANGING, "policy"],
+  redo: [...CHANGING, "policy"],
+  recover: [...LOOKING, "root"],
+  convert: [...LOOKING, "encoding"],
+  install: CHANGING,
+  uninstall: CHANGING,
+  mcp: ["directory", "dry-run", "yes", "strict", "encoding", "no-history", ...POLICY, ...CHECKS],
+};
 
 export async function runProgram(args: readonly string[]): Promise<number> {
   let exitCode = 0;
@@ -58,7 +79,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .addOption(new Option("--level <level>", "how much may change unasked (default: balanced)").choices(LEVELS))
     .option("--read-only", "reject every change")
     .option("--policy <file>", "a trusted policy file")
-    .option("--strict", "allow only exact matches, in order, in forced places")
+    .option("--strict", "forgive nothing: chunks and their @@ lines must match exactly, and in order")
     .option("--encoding <name>", "the encoding of files that are not UTF-8")
     .option("--check", "after applying, report syntax errors in the patch's files")
     .option("--checker <json>", "a command or language server that reports errors too; may be repeated", addJson)
@@ -67,7 +88,11 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .version(VERSION)
     .addHelpText("after", EPILOGUE)
     .showHelpAfterError("see `patchgate --help`")
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp({
+      showGlobalOptions: true,
+      visibleGlobalOptions: (command) =>
+        program.options.filter((it) => SHARED_OPTIONS[command.name()]?.includes(it.name())),
+    })
     .configureOutput({
       writeOut: (text) => write(1, text),
       writeErr: (text) => write(2, textOfLines(text.replace(/\n$/, "").split("\n"))),
@@ -75,6 +100,12 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .exitOverride()
     .action(
       action(async (flags, file) => {
+        refuseMistakenCommand(
+          program.args,
+          program.commands.map((it) => it.name()),
+        );
+        if (program.args.length > 1)
+          program.error(`error: expected one patch file, but got ${program.args.length} arguments`);
         if (file === undefined && flags.approve !== undefined)
           return (await import("./supervise.js")).approveCommand(flags, flags.approve);
         if (file === undefined && (await isTerminal(0))) program.help({ error: true });
@@ -91,6 +122,8 @@ export async function runProgram(args: readonly string[]): Promise<number> {
   addConvertCommands(program, action);
   addInstallCommands(program, action);
   addAgentCommands(program, action);
+  // Set last, so that no command inherits it. The program's action has better words for them.
+  program.allowExcessArguments();
 
   try {
     await program.parseAsync(args, { from: "user" });

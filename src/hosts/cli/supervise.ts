@@ -9,13 +9,17 @@ const WAIT_FOR_PATCH_MS = 1000;
 export const takeBackCommand = (direction: "undo" | "redo", flags: Flags, id: string | undefined): Promise<number> =>
   runCommand(flags, async (options) => (await openSupervisor({ ...options, signal: deferSignals() }))[direction](id));
 
-export async function historyCommand(flags: Flags): Promise<number> {
+export const dismissCommand = (flags: Flags, id: string): Promise<number> =>
+  runCommand(flags, async (options) => (await openSupervisor(options)).dismiss(id));
+
+export async function historyCommand(flags: Flags & { readonly undone?: boolean }): Promise<number> {
   const supervisor = await openSupervisor(optionsOf(flags));
-  const patches = await supervisor.history();
-  write(
-    1,
-    flags.json ? formatJson(patches) : listing(patches, supervisor.cwd, "No patch is on record for this workspace."),
-  );
+  const undone = await supervisor.undone();
+  const patches = flags.undone ? undone : await supervisor.history();
+  const none = `No ${flags.undone ? "undone " : ""}patch is on record for this workspace.`;
+  const hint =
+    flags.undone || undone.length === 0 ? "" : "note: `patchgate history --undone` lists what can be redone\n";
+  write(1, flags.json ? formatJson(patches) : listing(patches, supervisor.cwd, none) + hint);
   return 0;
 }
 

@@ -27,10 +27,7 @@ export class Editor {
   /** Takes back its own patches. One that has made none turns to the history, where the last may be anyone's, so it asks. */
   async prepareUndo(call: PrepareOptions): Promise<Proposal> {
     if (this.hasApplied || !this.options.history) return this.session.prepareUndo(call);
-    const { policy } = this.options;
-    const rules = [...(policy?.rules ?? []), { verdict: "ask" as const, paths: ["/**"] }];
-    const workspace = await openWorkspace({ ...this.options, grants: undefined, policy: { ...policy, rules } });
-    return workspace.prepareUndo(call);
+    return (await openWorkspace(this.options)).prepareUndo({ ...call, notOwn: true });
   }
 
   close(): Promise<void> {

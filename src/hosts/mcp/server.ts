@@ -10,7 +10,7 @@ import {
   VERSION,
 } from "../../index.js";
 import { questionText, unknownApproval, Waiting } from "../agents/asks.js";
-import { inToolsWords } from "../agents/edit-tool.js";
+import { howToOverwrite, inToolsWords } from "../agents/edit-tool.js";
 import { ClientCall } from "./client.js";
 import type { Editor } from "./editor.js";
 import { fromJsonSchema, inputRequired, McpServer } from "./mcp-sdk.js";
@@ -22,12 +22,13 @@ import {
   editsOf,
   SERVER_INSTRUCTIONS,
   TOOLS,
+  unknownArguments,
 } from "./tools.js";
 
 const ANNOTATIONS = { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: false };
 const CANNOT_ASK = "this MCP client cannot ask the user";
 const NO_ANSWER = "nobody was asked, or the question was closed without an answer";
-const EDIT_FIELDS = { oldText: "old_string", replaceAll: "replace_all" };
+const EDIT_FIELDS = { replaceAll: "replace_all" };
 const PROGRESS_EVERY_MS = 100;
 
 type Prepare = (editor: Editor, options: PrepareOptions) => Promise<Proposal>;
@@ -77,9 +78,14 @@ export function createServer(service: Service): McpServer {
 
   function register<Args extends CommonArguments>(name: keyof typeof TOOLS, prepareFor: (args: Args) => Prepare): void {
     const { arguments: schema, ...text } = TOOLS[name];
+    const standard = fromJsonSchema<Args>(schema)["~standard"];
+    const validate = (args: unknown) => {
+      const message = unknownArguments(name, args);
+      return message ? { issues: [{ message }] } : standard.validate(args);
+    };
     const definition = {
       ...text,
-      inputSchema: fromJsonSchema<Args>(schema),
+      inputSchema: { "~standard": { ...standard, validate } },
       annotations: ANNOTATIONS,
       // Otherwise Claude Code shows the model only the name, until it searches for the tool.
       _meta: { "anthropic/alwaysLoad": true },
@@ -98,7 +104,8 @@ export function createServer(service: Service): McpServer {
   );
   register<EditArguments>(
     "edit",
-    (args) => (editor, call) => editor.prepare(editsOf(args, call.base ?? editor.options.cwd), call),
+    (args) => (editor, call) =>
+      editor.prepare(editsOf(args, call.base ?? editor.options.cwd), { ...call, howToOverwrite }),
   );
   register("undo", () => (editor, call) => editor.prepareUndo(call));
   return server;

@@ -1,5 +1,5 @@
 // What a model is told about the server. It pays for each token at every turn.
-import { type Edit, PatchError } from "../../index.js";
+import { type Edit, PatchError, textOfLines } from "../../index.js";
 import { FIELDS, replaceEdit, writeEdits } from "../agents/edit-tool.js";
 import { argumentSchema, INSTRUCTIONS } from "../agents/tool-text.js";
 
@@ -58,10 +58,18 @@ export const TOOLS = {
   undo: {
     title: "Undo the last patch",
     description:
-      "Takes back your last patch, or if you have none, the workspace's last. Call it again for the one before. It refuses to discard later edits.",
+      "Takes back your last patch. Call it again for the one before. It refuses to discard later edits. If this server has made no patch, it asks the user before it takes back the workspace's last.",
     arguments: argumentsOf({}, []),
   },
 };
+
+/** Names the keys that a tool does not take, which the SDK's validator only counts. Undefined if there are none. */
+export function unknownArguments(tool: keyof typeof TOOLS, args: unknown): string | undefined {
+  const known = Object.keys(TOOLS[tool].arguments.properties);
+  const unknown = Object.keys(Object(args)).filter((key) => !known.includes(key));
+  if (unknown.length === 0) return undefined;
+  return textOfLines([`it takes no "${unknown.join('" or "')}"; its arguments are ${known.join(", ")}`]).trimEnd();
+}
 
 /** Throws `PatchError` unless the arguments are plainly one of a replacement and a write. */
 export function editsOf(args: EditArguments, base: string): Edit[] {
