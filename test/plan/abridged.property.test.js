@@ -120,3 +120,21 @@ test.each([
   const { landings } = updateBytes(bytes, chunks, OPTIONS);
   expect(new Abridger(inBlocks(bytes), () => chunks).place(chunks, OPTIONS)).toMatchObject({ landings });
 });
+
+const everyFewLines = (text, from) => Array.from({ length: 80 }, (_, n) => [from + n * 150, text]);
+
+test.each([
+  ["a line like it near the top", ["-connect(database, timeout)", "+open()"], [[280, "connect(database, timeouts)"]]],
+  [
+    "a place that only a common line leads to",
+    [" prepare()", "-connect(database, timeout)", "+open()"],
+    [...everyFewLines("prepare()", 1000), [1151, "connect(database, timeouts)"], [19_999, "  prepare()"]],
+  ],
+  ["its new line, which is common", ["-connect(database, timeout)", "+open()"], everyFewLines("open()", 1000)],
+])("a loose match is not placed past %s", (_, written, others) => {
+  const lines = Array.from({ length: 40_000 }, (_, n) => `v${n} = 1`);
+  for (const [at, text] of [...others, [20_000, "  connect(database, timeout)"]]) lines[at] = text;
+  const [bytes, chunks] = [Buffer.from(lines.join("\n")), [chunkOf(written)]];
+  expect(attempt(() => updateBytes(bytes, chunks, OPTIONS)).ok).toBe(false);
+  expect(new Abridger(inBlocks(bytes), () => chunks).place(chunks, OPTIONS)).toBeUndefined();
+});
