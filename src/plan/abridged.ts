@@ -6,10 +6,11 @@
 import { isAscii } from "node:buffer";
 import type { Chunk } from "../patch/patch.js";
 import { type Placement, type PlaceOptions, place } from "../place/place.js";
-import { marksOf } from "../place/rules/contest.js";
+import { MAX_MARKS, marksOf, NEAR_LINES } from "../place/rules/contest.js";
+import { BAND } from "../place/search/align.js";
 import { loosePass, wantedOf } from "../place/search/candidates.js";
 import type { Pass } from "../place/search/search.js";
-import { votedSeeds } from "../place/search/seeds.js";
+import { MAX_VOTES, VOTES_ABOVE, votedSeeds } from "../place/search/seeds.js";
 import { isSubstantial } from "../place/search/spelling.js";
 import { splicesFor } from "../place/splices.js";
 import type { Landing } from "../place/update.js";
@@ -18,12 +19,8 @@ import { firstAtLeast, Lines } from "../text/lines.js";
 import { Splices } from "../text/splice.js";
 import type { Excerpt, Finder, Span, WorkingText } from "../text/working-text.js";
 
-// How far placement looks from a mark, which is a line that the patch leads to. A property holds these to `place/`.
-const NEAR_LINES = 300;
-const MAX_MARKS = 8;
-const VOTERS = { above: 2, inAll: 16 };
 /** How far an alignment reads past the chunk's own length. Two of these are also further apart than any lead reaches. */
-const DRIFT_LINES = 48;
+const DRIFT_LINES = 1.5 * BAND;
 /** Each common line doubles the work of showing that its count does not matter. */
 const MAX_COMMON_LINES = 6;
 /** Its skeleton is empty, so no anchor that is rare can name it. */
@@ -158,10 +155,7 @@ function nearMatchesOf({ situation, target }: Placement, file: Abridged, common:
     if (!file.isUnbroken(mark - drift, mark + NEAR_LINES + drift)) return "cut off";
     for (const copies of commonIds.map((id) => pass.linesWithId(id))) {
       const next = firstAtLeast(copies, mark);
-      const [first, last] = [
-        copies[next - VOTERS.above] ?? 0,
-        copies[Math.max(0, next - VOTERS.above) + VOTERS.inAll - 1],
-      ];
+      const [first, last] = [copies[next - VOTES_ABOVE] ?? 0, copies[Math.max(0, next - VOTES_ABOVE) + MAX_VOTES - 1]];
       if (last === undefined || !file.isUnbroken(first - drift, last + drift)) return "cut off";
     }
   }

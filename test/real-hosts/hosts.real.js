@@ -208,7 +208,7 @@ describe("codex, further", () => {
     const apply = codex.shell(`patchgate <<'EOF'\n${EDIT}EOF`);
     const { replies } = await machine.headless([apply, codex.shell("patchgate undo"), apply]);
     expect(replies).toEqual(Array(3).fill(expect.stringContaining("Success.")));
-    expect(replies.join("")).not.toContain("note:");
+    expect(replies.join("").match(/note: .*/g)).toEqual([expect.stringMatching(/^note: undid patch/)]);
     expect(await machine.patchgate("undo")).toMatchObject({ status: 0 });
     expectUnchanged(machine);
   });

@@ -12,8 +12,8 @@ import { weighText } from "./text.js";
 import { weigh } from "./weigh.js";
 
 /** How far below a mark a near match is sought by its words. */
-const NEAR_LINES = 300;
-const MAX_MARKS = 8;
+export const NEAR_LINES = 300;
+export const MAX_MARKS = 8;
 
 /** The best place for a chunk, and then its rivals: all that come within MARGIN of it. */
 export function contenders(situation: Situation, target: Target): Candidate[] {
@@ -48,6 +48,9 @@ function objects(file: Lines, { old, changes }: Target, other: Candidate, best: 
     const isDeletion = changes.every(({ added }) => added.length === 0);
     return isDeletion && rows.every((row, at) => old[at]?.kind === "removed" || isMatched(row));
   }
+  // Order and nearness are too little to put a place with stale or skipped lines before one that has them all.
+  const isPatchy = best.rows?.some((row, at, all) => isStale(row) || skipsText(file, all[at - 1] ?? row, row));
+  if (isPatchy && other.tolerance === "exact" && !other.flaw) return best.anchor === undefined;
   // "def purge_trash(db):" is a slip for "def purge_trash(db, force):" before it is one for "def purge_drafts(db):".
   const alikeAt = ({ text, line, fit }: Row) => (fit === "absent" ? 0 : likenessAt(file, text, line));
   return (

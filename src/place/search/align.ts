@@ -24,7 +24,7 @@ export interface Wanted {
 }
 
 /** How many lines an alignment may drift from its seed, either way. It keeps the cost linear in the chunk's length. */
-const BAND = 32;
+export const BAND = 32;
 const WIDTH = 2 * BAND + 1;
 
 /** What an alignment pays, where skipping one more line of the file costs 1. They only shape it: `rules/` judges it. */

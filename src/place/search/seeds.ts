@@ -10,7 +10,9 @@ export interface Range {
 }
 
 /** A common line votes only this often near each place of interest, so that repetitive files cost no more. */
-const MAX_VOTES = 16;
+export const MAX_VOTES = 16;
+/** How many of those votes come from above the place. */
+export const VOTES_ABOVE = 2;
 const MAX_SEEDS = 8;
 
 /** The starts that most of the chunk's lines agree on. Rare lines count for more, and each range gets a seed of its own. */
@@ -20,7 +22,7 @@ export function votedSeeds({ pass, lines: wanted, ids }: Wanted, ranges: readonl
     const lines = pass.linesWithId(id);
     const weight = (isSubstantial(wanted[at]?.text ?? "") ? 1 : 0.1) * (1 + 1 / lines.length);
     const voters = ranges.flatMap(({ from }) => {
-      const first = Math.max(0, Math.min(firstAtLeast(lines, from) - 2, lines.length - MAX_VOTES));
+      const first = Math.max(0, Math.min(firstAtLeast(lines, from) - VOTES_ABOVE, lines.length - MAX_VOTES));
       return lines.slice(first, first + MAX_VOTES);
     });
     for (const line of new Set(voters)) {
