@@ -35,12 +35,12 @@ export function contenders(situation: Situation, target: Target): Candidate[] {
   const candidates = [...matches.filter((match) => !isSpent(match)), ...results];
   const [best, ...rivals] = closest(candidates);
   if (!best) return [];
-  const objections = rivals.length > 0 ? [] : candidates.filter((it) => objects(situation.file, target, it, best));
+  const objections = rivals.length > 0 ? [] : candidates.filter((it) => objects(situation, target, it, best));
   return [best, ...rivals, ...objections.slice(0, 1)];
 }
 
 /** Whether a place accounts for just what the best one lacks. It is then a rival, however it fares otherwise. */
-function objects(file: Lines, { old, changes }: Target, other: Candidate, best: Candidate): boolean {
+function objects({ file, previous }: Situation, { old, changes }: Target, other: Candidate, best: Candidate): boolean {
   const { rows } = other;
   if (!rows || other.isResult || overlap(other, best)) return false;
   // That a deletion's context stands together proves little, if it stands around other lines too.
@@ -48,9 +48,9 @@ function objects(file: Lines, { old, changes }: Target, other: Candidate, best: 
     const isDeletion = changes.every(({ added }) => added.length === 0);
     return isDeletion && rows.every((row, at) => old[at]?.kind === "removed" || isMatched(row));
   }
-  // Order and nearness are too little to put a place with stale or skipped lines before one that has them all.
-  const isPatchy = best.rows?.some((row, at, all) => isStale(row) || skipsText(file, all[at - 1] ?? row, row));
-  if (isPatchy && other.tolerance === "exact" && !other.flaw) return best.anchor === undefined;
+  // Only an anchor or a pointer can put a stale place before an exact one. Order and nearness are too little.
+  const isNamed = best.anchor !== undefined || previous[0]?.target.changes.length === 0;
+  if (best.tolerance === "stale-context" && other.tolerance === "exact" && !other.flaw) return !isNamed;
   // "def purge_trash(db):" is a slip for "def purge_trash(db, force):" before it is one for "def purge_drafts(db):".
   const alikeAt = ({ text, line, fit }: Row) => (fit === "absent" ? 0 : likenessAt(file, text, line));
   return (
