@@ -7,7 +7,7 @@ import { type Splice, splicedParts } from "../text/splice.js";
 import { type Certainty, certaintyOf } from "./certainty.js";
 import { type ExplainOptions, explain } from "./explain/explain.js";
 import { NUL_HELP } from "./explain/near-miss.js";
-import { place } from "./place.js";
+import { type Placement, place } from "./place.js";
 import { splicesFor } from "./splices.js";
 import type { Tolerance } from "./target.js";
 
@@ -20,6 +20,10 @@ export interface Landing {
   readonly tolerance: Tolerance;
   readonly reordered: boolean;
   readonly reindented: boolean;
+}
+
+export function landingOf({ target, place: { start, tolerance, reordered }, reindented }: Placement): Landing {
+  return { chunk: target.index + 1, line: start + 1, tolerance, reordered, reindented };
 }
 
 export interface Updated {
@@ -60,9 +64,7 @@ function updateUtf8(before: Buffer, written: readonly Chunk[], options: UpdateOp
   if (misses.length > 0) throw new PatchError(explain(misses, options));
 
   const splices = splicesFor(file, placements);
-  const landings = placements.map(({ target, place: { start, tolerance, reordered }, reindented }) => {
-    return { chunk: target.index + 1, line: start + 1, tolerance, reordered, reindented };
-  });
+  const landings = placements.map(landingOf);
   return { parts: splicedParts(before, splices), splices, landings, certainty: certaintyOf(placements) };
 }
 

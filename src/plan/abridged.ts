@@ -13,7 +13,7 @@ import type { Pass } from "../place/search/search.js";
 import { MAX_VOTES, VOTES_ABOVE, votedSeeds } from "../place/search/seeds.js";
 import { isSubstantial } from "../place/search/spelling.js";
 import { splicesFor } from "../place/splices.js";
-import type { Landing } from "../place/update.js";
+import { type Landing, landingOf } from "../place/update.js";
 import { BOM, utf8BomLength } from "../text/encoding.js";
 import { firstAtLeast, Lines } from "../text/lines.js";
 import { Splices } from "../text/splice.js";
@@ -234,10 +234,11 @@ class Abridged extends Lines {
       const shift = (this.excerpts[index] as Excerpt).offset - (offsets[index] as number);
       return { start: start + shift, end: end + shift, bytes };
     });
-    const landings = placements.map(({ target, place: { start, tolerance, reordered }, reindented }) => {
+    const landings = placements.map((placement) => {
+      const { start } = placement.place;
       const index = this.excerptAt(start);
       const line = (this.excerpts[index] as Excerpt).line + start - (this.tops[index] as number) + 1;
-      return { chunk: target.index + 1, line, tolerance, reordered, reindented };
+      return { ...landingOf(placement), line };
     });
     return { splices: new Splices(splices), landings };
   }

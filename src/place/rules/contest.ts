@@ -17,8 +17,7 @@ export const MAX_MARKS = 8;
 
 /** The best place for a chunk, and then its rivals: all that come within MARGIN of it. */
 export function contenders(situation: Situation, target: Target): Candidate[] {
-  const marks = () => marksOf(situation, target);
-  const starts = sample(situation.search.at("exact").starts(target), marks);
+  const starts = sample(situation.search.at("exact").starts(target), () => marksOf(situation, target));
   const exact = starts.map((start) =>
     weigh(situation, target, wholeMatch(target, start), undefined, starts.length > 1),
   );
@@ -26,9 +25,10 @@ export function contenders(situation: Situation, target: Target): Candidate[] {
   if (exact.some(({ doubt, flaw }) => doubt <= DOUBT.apart && !flaw)) return closest(exact);
 
   const pass = loosePass(situation.search, target);
-  const matches = looseMatches(situation, target, pass, starts, marks());
+  const marks = marksOf(situation, target);
+  const matches = looseMatches(situation, target, pass, starts, marks);
   // Where the new lines stand, the chunk may have been applied already. That is weighed like any other place.
-  const results = resultMatches(situation, target, pass, marks()).filter(
+  const results = resultMatches(situation, target, pass, marks).filter(
     (result) => !matches.some((match) => stillStands(situation.file, target, match, result)),
   );
   const isSpent = (match: Match) => results.some((result) => (match.flaw ? overlap : coincide)(match, result));
