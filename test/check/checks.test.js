@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
+import { pathToFileURL } from "node:url";
 import { applyPatch, createSession, formatOutcome } from "patchgate";
 import { expect, test } from "vitest";
 import { places } from "../support/checkers.js";
@@ -112,8 +113,10 @@ test("--check reports an error in the same answer, and the exit code stays 0", (
 });
 
 test("nothing that checks is loaded unless it is used", () => {
+  // The folders above the project may have any name, "check" included.
   const hook = `export function load(url, context, next) {
-    if (/\\/check\\/|jsonrpc/.test(url)) throw new Error("loaded " + url);
+    const inProject = url.replace(${JSON.stringify(pathToFileURL(PROJECT).href)}, "/");
+    if (/\\/check\\/|jsonrpc/.test(inProject)) throw new Error("loaded " + url);
     return next(url, context);
   }`;
   const source = `
@@ -124,8 +127,8 @@ test("nothing that checks is loaded unless it is used", () => {
       console.log((await session.apply(${JSON.stringify(PATCH)})).status);
       await session.close();
     }`;
-  const { stdout } = spawnSync(process.execPath, ["--input-type=module"], { cwd: PROJECT, input: source });
-  expect(stdout.toString()).toBe("applied\nrefused\n");
+  const { stdout, stderr } = spawnSync(process.execPath, ["--input-type=module"], { cwd: PROJECT, input: source });
+  expect(stdout.toString(), stderr.toString()).toBe("applied\nrefused\n");
 });
 
 test("the gate refuses a patch that adds a syntax error, in a dry run too, and writes nothing", () => {
