@@ -84,7 +84,7 @@ class StepWriter {
   constructor(
     private readonly fs: FileSystem,
     private readonly transaction: Transaction,
-    private readonly plan: Pick<Plan, "folderModes" | "movedFolders">,
+    private readonly plan: Pick<Plan, "folderAttributes" | "movedFolders">,
   ) {}
 
   /** The part of the transaction that may have changed something. */
@@ -113,8 +113,9 @@ class StepWriter {
       await this.requireFree(path);
       this.newFolders.push(path);
       const origin = removed.get(this.plan.movedFolders?.get(path) ?? "");
+      const attributes = this.plan.folderAttributes?.get(path);
       if (origin) await unparkFolder(fs, transaction, origin, path);
-      else await fs.makeFolder(path, this.plan.folderModes?.get(path));
+      else await fs.makeFolder(path, attributes?.mode, attributes);
     }
     // A disk that fills up does so before any file has given up space that its rollback would need.
     const ordered = [...transaction.steps.filter((step) => !shrinks(step)), ...transaction.steps.filter(shrinks)];

@@ -11,7 +11,7 @@ export function offsetIn(whole: Uint8Array, part: Uint8Array): number | undefine
   return part.buffer === whole.buffer && offset >= 0 && offset + part.length <= whole.length ? offset : undefined;
 }
 
-/** Makes a new file or link under its final name, so that it gets that folder's group and default ACL. */
+/** Makes a file or link under its final name, so that a new one gets that folder's group and default ACL. */
 export async function createAt(fs: FileSystem, path: string, content: Content): Promise<void> {
   if (content.kind === "link") await fs.createLink(path, content.target);
   else if (content.kind === "file") await fs.create(path, [content.bytes], content.attributes);

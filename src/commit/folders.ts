@@ -29,12 +29,12 @@ export async function parkFolder(
   return true;
 }
 
-/** Gives `folder` the free name `path`. If it could not be parked, a new one with its mode stands in. */
+/** Gives `folder` the free name `path`. If it could not be parked, a new one with its attributes stands in. */
 export async function unparkFolder(
   fs: FileSystem,
   transaction: Transaction,
   folder: RemovedFolder,
   path = folder.path,
 ): Promise<void> {
-  if (!(await moved(fs, parkingOf(transaction, folder), path))) await fs.makeFolder(path, folder.mode);
+  if (!(await moved(fs, parkingOf(transaction, folder), path))) await fs.makeFolder(path, folder.mode, folder);
 }

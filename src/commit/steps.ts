@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { foldedName, isInside } from "../fs/paths.js";
-import type { FileSystem } from "../fs/port.js";
+import type { Attributes, FileSystem } from "../fs/port.js";
 import { modeOf } from "../plan/modes.js";
 import type { Change, Content, Plan } from "../plan/plan.js";
 import { PatchError } from "../problem.js";
@@ -18,9 +18,8 @@ export interface Transaction {
   readonly steps: readonly Step[];
 }
 
-export interface RemovedFolder {
+export interface RemovedFolder extends Attributes {
   readonly path: string;
-  readonly mode: number;
   /** The N in the name under which it is parked, and what it is known by under another name. Version 1 has neither. */
   readonly number?: number | undefined;
   readonly id?: string | undefined;
@@ -82,7 +81,13 @@ export async function transactionFor(
   const removedFolders: RemovedFolder[] = [];
   for (const [number, path] of plan.removedFolders.entries()) {
     const entry = await fs.stat(path);
-    removedFolders.push({ path, number, mode: entry?.mode ?? 0o755, id: entry?.id });
+    removedFolders.push({
+      ...plan.folderAttributes?.get(path),
+      path,
+      number,
+      mode: entry?.mode ?? 0o755,
+      id: entry?.id,
+    });
   }
   return { id, folders, newFolders: plan.newFolders, removedFolders, steps: await stepsFor(fs, plan.changes) };
 }

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { causeOf, errorCode } from "../problem.js";
+import { extendedAttributes, holdsAcl, setExtendedAttributes } from "./extended.js";
 import type { Attributes, Entry, FileSystem } from "./port.js";
 
 const WINDOWS = process.platform === "win32";
@@ -8,6 +9,7 @@ const FLUSHES_AT_ONCE = 16;
 const BLOCK_BYTES = 256 * 1024;
 /** A link that has taken the file's place since it was checked is not followed. */
 const IN_PLACE = fs.constants.O_RDWR | fs.constants.O_NOFOLLOW;
+const NEW_FOLDER = fs.constants.O_DIRECTORY | fs.constants.O_NOFOLLOW;
 const LINKS_UNSUPPORTED = new Set(["EPERM", "EXDEV", "EMLINK", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EISDIR"]);
 
 /** The real disk. Calls are synchronous because each takes microseconds; those that wait on the device run in parallel. */
@@ -17,6 +19,7 @@ export const disk = {
   read: (path) => fs.readFileSync(path),
   readLink: (path) => fs.readlinkSync(path),
   list: (folder) => fs.readdirSync(folder),
+  extendedAttributes,
   matches,
   create,
   createLink: (path, target) => fs.symlinkSync(target, path),
@@ -28,9 +31,10 @@ export const disk = {
   rename: (from, to) => fs.renameSync(from, to),
   remove: (path) => fs.unlinkSync(path),
   discard,
-  makeFolder(path, mode) {
-    fs.mkdirSync(path, mode);
-    if (mode !== undefined) fs.chmodSync(path, mode);
+  makeFolder(path, mode, rest) {
+    fs.mkdirSync(path, mode === undefined ? undefined : 0o700);
+    if (mode !== undefined && !WINDOWS)
+      withFile(path, NEW_FOLDER, undefined, (fd) => setAttributes(fd, path, { ...rest, mode }));
   },
   moveFolder: (from, to) => fs.renameSync(from, to),
   removeFolder: (path) => fs.rmdirSync(path),
@@ -87,7 +91,7 @@ function create(path: string, parts: readonly Uint8Array[], attributes?: Attribu
       if (written < part.length) fs.writeFileSync(fd, part.subarray(written));
       written = Math.max(0, written - part.length);
     }
-    if (attributes && !attributes.masked) setAttributes(fd, attributes);
+    if (attributes && !attributes.masked) setAttributes(fd, path, attributes);
   });
 }
 
@@ -131,16 +135,19 @@ function writeRange(fd: number, parts: readonly Uint8Array[], start: number, end
   }
 }
 
-function setAttributes(fd: number, { mode, owner }: Attributes): void {
-  let allowed = mode;
+function setAttributes(fd: number, path: string, { mode, owner, extended }: Attributes): void {
+  let [allowed, keptGroup] = [mode, true];
   // Only root may give a file away, but any member may keep its group. The mode comes last: chown clears setuid.
   if (owner && !succeeds(() => fs.fchownSync(fd, owner.uid, owner.gid), "EPERM", "EINVAL", "ENOTSUP", "ENOSYS")) {
     succeeds(() => fs.fchownSync(fd, -1, owner.gid));
     // What the mode gave to the old owner or group must not pass to the new one.
     const { uid, gid } = fs.fstatSync(fd);
     if (uid !== owner.uid) allowed &= ~0o4000;
-    if (gid !== owner.gid) allowed &= ~0o2070 | ((mode & 0o007) << 3);
+    keptGroup = gid === owner.gid;
+    if (!keptGroup) allowed &= ~0o2070 | ((mode & 0o007) << 3);
   }
+  // Without its ACL the mode would let in those whom the ACL shut out, so then only the owner gets in.
+  if (extended && !((keptGroup || !holdsAcl(extended)) && setExtendedAttributes(path, extended))) allowed &= ~0o077;
   // FAT and some network shares have no modes to set.
   succeeds(() => fs.fchmodSync(fd, allowed), "EPERM", "ENOTSUP", "ENOSYS");
 }
@@ -151,7 +158,10 @@ function duplicate(from: string, to: string): "linked" | "copied" {
   if (linkable && succeeds(() => fs.linkSync(from, to), ...LINKS_UNSUPPORTED)) return "linked";
   const entry = stat(from);
   if (entry?.kind === "link") fs.symlinkSync(fs.readlinkSync(from), to);
-  else withFile(from, "r", undefined, (source) => copy(source, to, entry as Entry));
+  else
+    withFile(from, "r", undefined, (source) =>
+      copy(source, to, { ...(entry as Entry), extended: extendedAttributes(from) }),
+    );
   return "copied";
 }
 
@@ -160,7 +170,7 @@ function copy(source: number, to: string, entry: Entry): void {
   withFile(to, "wx", 0o600, (fd) => {
     for (let size = fs.readSync(source, block); size > 0; size = fs.readSync(source, block))
       fs.writeFileSync(fd, block.subarray(0, size));
-    setAttributes(fd, entry);
+    setAttributes(fd, to, entry);
     fs.futimesSync(fd, new Date(), entry.modifiedAt / 1000);
   });
 }

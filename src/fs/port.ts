@@ -12,7 +12,12 @@ export interface Attributes {
   /** For a new file: the umask, or its folder's default ACL, still takes bits from `mode`. */
   readonly masked?: true | undefined;
   readonly owner?: { readonly uid: number; readonly gid: number } | undefined;
+  /** Read only for a file or folder that may have to be made anew. */
+  readonly extended?: ExtendedAttributes | undefined;
 }
+
+/** Values in base64, by name. */
+export type ExtendedAttributes = Readonly<Record<string, string>>;
 
 export interface Entry extends Attributes {
   readonly kind: "file" | "folder" | "link" | "special";
@@ -50,6 +55,8 @@ export interface FileReader {
   read(path: string): Awaitable<Uint8Array>;
   readLink(path: string): Awaitable<string>;
   list(folder: string): Awaitable<readonly string[]>;
+  /** They come back in the `Attributes` of a file or folder that is made in this one's place. Never fails. */
+  extendedAttributes?(path: string): ExtendedAttributes | undefined;
 }
 
 /** The storage that a commit needs. Nothing has to be durable before `flush`. */
@@ -79,8 +86,8 @@ export interface FileSystem extends FileReader {
   /** Removes those of these files that exist, in any order. */
   discard(paths: readonly string[]): Awaitable<void>;
   /** Fails with EEXIST if the name is taken. */
-  makeFolder(path: string, mode?: number): Awaitable<void>;
-  /** Renames an empty folder to a free name. Without it, a folder that moves is made anew, and keeps only its mode. */
+  makeFolder(path: string, mode?: number, rest?: Omit<Attributes, "mode">): Awaitable<void>;
+  /** Renames an empty folder to a free name. Without it, a folder that moves is made anew. */
   moveFolder?(from: string, to: string): Awaitable<void>;
   /** Fails with ENOTEMPTY unless it is empty. */
   removeFolder(path: string): Awaitable<void>;

@@ -75,7 +75,7 @@ async function takeFolder(planner: Planner, spelled: string, purpose: "delete" |
   for (const slot of slots) {
     const within = slot.path.slice(source.path.length);
     if (slot.kind === "folder")
-      taken.push({ within, folder: slot.made ?? { mode: slot.entry?.mode, path: slot.path } });
+      taken.push({ within, folder: slot.made ?? { attributes: overlay.attributesOf(slot), path: slot.path } });
     // By the patch's own spelling, so that the links on the way are judged too.
     else taken.push({ within, version: (await planner.openAt(from + within, purpose)).current });
   }

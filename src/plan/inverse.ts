@@ -27,7 +27,11 @@ export interface Inverse {
   readonly paths: readonly InversePath[];
   readonly newFolders: readonly string[];
   /** Children first. `movedTo` is the name that a folder now has. */
-  readonly removedFolders?: readonly { path: string; mode?: number | undefined; movedTo?: string | undefined }[];
+  readonly removedFolders?: readonly {
+    readonly path: string;
+    readonly attributes?: Attributes | undefined;
+    readonly movedTo?: string | undefined;
+  }[];
   /** Goes into the id of an undo, so that guesses at a guarded file cannot be tried against that. */
   readonly salt?: string | undefined;
 }
@@ -79,7 +83,7 @@ export function invert(plan: Plan): Inverse | undefined {
   const newNames = new Map([...(plan.movedFolders ?? [])].map(([to, from]) => [from, to]));
   const removedFolders = plan.removedFolders.map((path) => ({
     path,
-    mode: plan.folderModes?.get(path),
+    attributes: plan.folderAttributes?.get(path),
     movedTo: newNames.get(path),
   }));
   const salt = paths.some(({ guarded }) => guarded) ? randomUUID() : undefined;
@@ -149,8 +153,8 @@ export async function draftInverse(inverse: Inverse, context: PlanContext): Prom
 
     for (const { path } of paths) if (slotAt(path).original) overlay.set(slotAt(path), undefined);
     for (const folder of inverse.newFolders.toReversed()) await overlay.removeIfEmpty(folder);
-    for (const { path, mode, movedTo } of inverse.removedFolders?.toReversed() ?? [])
-      await overlay.makeFolder(await overlay.slotAt(path), { mode, path: movedTo });
+    for (const { path, attributes, movedTo } of inverse.removedFolders?.toReversed() ?? [])
+      await overlay.makeFolder(await overlay.slotAt(path), { attributes, path: movedTo });
     for (const { path, restore } of paths) {
       if (!restore) continue;
       const slot = slotAt(path);

@@ -1,6 +1,6 @@
 import { basename, dirname, resolve } from "node:path";
 import { childOf, type Lookup, resolvePath, shownPath, withAncestors } from "../fs/paths.js";
-import { type Entry, type FileReader, hasOtherNames, type Storage } from "../fs/port.js";
+import { type Attributes, type Entry, type FileReader, hasOtherNames, type Storage } from "../fs/port.js";
 import { retrier } from "../fs/retrying.js";
 import { entryOf } from "../fs/simple.js";
 import { StoredNames } from "../fs/stored-names.js";
@@ -10,7 +10,7 @@ import { PatchError } from "../problem.js";
 import { Splices } from "../text/splice.js";
 import { readContent } from "./content.js";
 import { newModeOf } from "./modes.js";
-import { type Change, type Content, type Fate, type Plan, sameContent } from "./plan.js";
+import { type Change, type Content, type Fate, FileContent, type Plan, sameContent } from "./plan.js";
 
 export interface OverlayContext {
   readonly storage: Storage;
@@ -37,7 +37,7 @@ export interface Version {
 
 /** What a new folder takes after. With neither, it gets the defaults. */
 export interface FolderSource {
-  readonly mode?: number | undefined;
+  readonly attributes?: Attributes | undefined;
   /** The folder on disk that it is under a new name. */
   readonly path?: string | undefined;
 }
@@ -126,6 +126,11 @@ export class Overlay {
     return this.firstNames.get(key) as Slot;
   }
 
+  /** All that a folder on the storage needs to be made anew. */
+  attributesOf({ path, entry }: Slot): Attributes | undefined {
+    return entry && { mode: entry.mode, owner: entry.owner, extended: this.reader.extendedAttributes?.(path) };
+  }
+
   /** A new slot for another spelling of `slot`'s name, which a case-insensitive disk takes for the same file. */
   respell(slot: Slot, name: string): Slot {
     const path = childOf(dirname(slot.path), name);
@@ -197,8 +202,8 @@ export class Overlay {
       const change = {
         path,
         via,
-        before,
-        after: current?.content,
+        before: this.withExtended(before, slot),
+        after: this.withExtended(current?.content, current?.origin ?? slot),
         fate: before && fate,
         shared: hasOtherNames(slot.entry),
         quotable,
@@ -222,6 +227,14 @@ export class Overlay {
     };
   }
 
+  /** `source` is where the content's attributes were read. Unless that file stays, it may have to be made anew. */
+  private withExtended(content: Content | undefined, source: Slot): Content | undefined {
+    if (source.current?.origin === source || source.original?.kind !== "file") return content;
+    if (content?.kind !== "file" || !content.attributes || content.attributes.extended) return content;
+    const extended = this.reader.extendedAttributes?.(source.path);
+    return extended ? new FileContent(content.parts, { ...content.attributes, extended }) : content;
+  }
+
   /** A simple storage makes folders as it writes, and cannot be asked about them. */
   private assumeFoldersAbove(file: string): void {
     for (const path of withAncestors([dirname(file)]))
@@ -230,20 +243,21 @@ export class Overlay {
   }
 
   /** A folder that is removed and then made again stays as it is. */
-  private folderChanges(): Pick<Plan, "newFolders" | "removedFolders" | "folderModes" | "movedFolders"> {
+  private folderChanges(): Pick<Plan, "newFolders" | "removedFolders" | "folderAttributes" | "movedFolders"> {
     const folders = [...this.changed.values()]
       .flatMap((slots) => [...slots])
       .filter(({ kind, entry }) => (kind === "folder") !== (entry?.kind === "folder"))
       .sort((a, b) => (a.path < b.path ? -1 : 1));
-    const [folderModes, movedFolders] = [new Map<string, number>(), new Map<string, string>()];
-    for (const { path, kind, entry, made } of folders) {
-      const mode = kind === "folder" ? made?.mode : entry?.mode;
-      if (mode !== undefined) folderModes.set(path, mode);
+    const [folderAttributes, movedFolders] = [new Map<string, Attributes>(), new Map<string, string>()];
+    for (const slot of folders) {
+      const { path, kind, made } = slot;
+      const attributes = kind === "folder" ? made?.attributes : this.attributesOf(slot);
+      if (attributes) folderAttributes.set(path, attributes);
       if (kind === "folder" && made?.path && this.slots.get(made.path)?.kind !== "folder")
         movedFolders.set(path, made.path);
     }
     const paths = (made: boolean) => folders.flatMap(({ kind, path }) => ((kind === "folder") === made ? path : []));
-    return { newFolders: paths(true), removedFolders: paths(false).reverse(), folderModes, movedFolders };
+    return { newFolders: paths(true), removedFolders: paths(false).reverse(), folderAttributes, movedFolders };
   }
 
   private setKind(slot: Slot, kind: Slot["kind"]): void {

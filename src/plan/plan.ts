@@ -17,8 +17,8 @@ export interface Plan {
   readonly newFolders: readonly string[];
   /** For each new folder that is a removed one under another name, its old path. */
   readonly movedFolders?: ReadonlyMap<string, string> | undefined;
-  /** The modes of removed folders, and of new ones that do not get the default, such as one that undo brings back. */
-  readonly folderModes?: ReadonlyMap<string, number> | undefined;
+  /** Of removed folders, and of new ones that do not get the defaults, such as one that undo brings back. */
+  readonly folderAttributes?: ReadonlyMap<string, Attributes> | undefined;
   /** Children first. */
   readonly removedFolders: readonly string[];
   /** What the planner saw around these paths that bears on their guards. */

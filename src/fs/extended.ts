@@ -1,0 +1,59 @@
+// Extended attributes, which Node has no calls for. On Linux a file's ACL is one of them.
+import { createRequire } from "node:module";
+import type { ExtendedAttributes } from "./port.js";
+
+type Addon = typeof import("@napi-rs/xattr");
+
+const isAcl = (name: string): boolean => name.startsWith("system.");
+/** The system sets these for the content and place of a file, so they are not ours to carry to another. */
+const isTheSystems = (name: string): boolean => name.startsWith("security.") || name.startsWith("trusted.");
+
+let loaded: Addon | null | undefined;
+
+/** Null where it has no build, as on Windows. Loaded on first use, since an edit in place has no need of it. */
+function addon(): Addon | null {
+  if (loaded !== undefined) return loaded;
+  try {
+    loaded = createRequire(import.meta.url)("@napi-rs/xattr") as Addon;
+  } catch {
+    loaded = null;
+  }
+  return loaded;
+}
+
+function namesAt(path: string): string[] | undefined {
+  try {
+    return addon()
+      ?.listAttributesSync(path)
+      .filter((name) => !isTheSystems(name));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Undefined where the system or the disk has none to ask for. */
+export function extendedAttributes(path: string): ExtendedAttributes | undefined {
+  const entries = namesAt(path)?.flatMap((name) => {
+    const value = addon()?.getAttributeSync(path, name);
+    return value ? [[name, value.toString("base64")] as const] : [];
+  });
+  return entries && Object.fromEntries(entries);
+}
+
+export const holdsAcl = (extended: ExtendedAttributes): boolean => Object.keys(extended).some(isAcl);
+
+/** Gives these to a new file or folder, in place of any ACL that it has inherited. False if an ACL could not be set. */
+export function setExtendedAttributes(path: string, extended: ExtendedAttributes): boolean {
+  for (const name of namesAt(path) ?? [])
+    if (name.startsWith("system.posix_acl_")) addon()?.removeAttributeSync(path, name);
+  let isWhole = true;
+  // The ACL goes last, since it may take away the right to write the others.
+  for (const [name, value] of Object.entries(extended).sort(([a], [b]) => Number(isAcl(a)) - Number(isAcl(b)))) {
+    try {
+      (addon() as Addon).setAttributeSync(path, name, Buffer.from(value, "base64"));
+    } catch {
+      isWhole &&= !isAcl(name);
+    }
+  }
+  return isWhole;
+}

@@ -1,0 +1,100 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { join } from "node:path";
+import { applyPatch, disk, redo, undo } from "patchgate";
+import { describe, expect, test } from "vitest";
+import { intercepted, ioError } from "../support/power-loss.js";
+import { lacks } from "../support/programs.js";
+import { add, cli, envelope, move, remove, update, workspace } from "../support/workspace.js";
+
+/** Lets one more user write, and shuts the file's group out. Its mode then reads 660. */
+const SHUTS_OUT_GROUP = "u:12345:rw,g::-,o::-";
+
+const run = (cwd, program, ...args) => execFileSync(program, args, { cwd, encoding: "utf8" });
+const accessTo = (cwd, path) => run(cwd, "getfacl", "--numeric", "--absolute-names", path).replace(/^# file.*/, "");
+
+describe.skipIf(lacks("setfacl"))("a file that is made anew lets in nobody new", () => {
+  function guarded(tree = { a: "a\n", b: "b\n" }) {
+    const cwd = workspace(tree);
+    run(cwd, "setfacl", "-m", SHUTS_OUT_GROUP, "a");
+    return { cwd, before: accessTo(cwd, "a"), options: { cwd, yes: true, history: true } };
+  }
+
+  test.each([
+    ["a Delete", [remove("a")]],
+    ["an edit and a Delete", [update("a", "a", "A"), remove("a")]],
+    ["a Move over it", [move("b", "a")]],
+    ["a Move and a Delete", [move("a", "c"), remove("c")]],
+  ])("when %s is undone", async (_, sections) => {
+    const { cwd, before, options } = guarded();
+    expect((await applyPatch(envelope(...sections), options)).status).toBe("applied");
+    for (const step of [undo, redo, undo]) expect((await step(options)).status).toBe("applied");
+    expect(accessTo(cwd, "a")).toBe(before);
+  });
+
+  test("through the command", () => {
+    const { cwd, before } = guarded();
+    expect([cli(cwd, [], envelope(remove("a"))).status, cli(cwd, ["undo"]).status]).toEqual([0, 0]);
+    expect(accessTo(cwd, "a")).toBe(before);
+  });
+
+  test.each([
+    ["moved and edited", [`${move("a", "c")}@@\n-a\n+A\n`], "c"],
+    ["deleted and added", [remove("a"), add("a", "A")], "a"],
+  ])("when a hard-linked file is %s", async (_, sections, path) => {
+    const { cwd, before, options } = guarded();
+    fs.linkSync(join(cwd, "a"), join(cwd, "twin"));
+    await applyPatch(envelope(...sections), options);
+    expect([fs.readFileSync(join(cwd, path), "utf8"), accessTo(cwd, path)]).toEqual(["A\n", before]);
+  });
+
+  test("when it is copied to another device", async () => {
+    const { cwd, before, options } = guarded();
+    const other = fs.mkdtempSync("/dev/shm/patchgate-test-");
+    try {
+      expect((await applyPatch(envelope(move("a", `${other}/a`)), options)).status).toBe("applied");
+      expect(accessTo(cwd, `${other}/a`)).toBe(before);
+    } finally {
+      fs.rmSync(other, { recursive: true });
+    }
+  });
+
+  test("when a rollback finds its work folder gone", async () => {
+    const { cwd, before } = guarded();
+    const failing = intercepted(disk, (name, path) => {
+      if (name !== "overwrite" || path !== join(cwd, "b")) return;
+      fs.rmSync(join(cwd, ".patchgate"), { recursive: true, force: true });
+      throw ioError("EIO");
+    });
+    const storage = { ...failing, extendedAttributes: disk.extendedAttributes };
+    const outcome = await applyPatch(envelope(remove("a"), update("b", "b", "B")), { cwd, fs: storage });
+    expect([outcome.status, accessTo(cwd, "a")]).toEqual(["refused", before]);
+  });
+
+  test("in a folder whose default ACL it never had", async () => {
+    const cwd = workspace({ a: "a\n" });
+    fs.chmodSync(join(cwd, "a"), 0o640);
+    run(cwd, "setfacl", "-d", "-m", "u:12345:rw", ".");
+    const before = accessTo(cwd, "a");
+    await applyPatch(envelope(remove("a")), { cwd, history: true });
+    await undo({ cwd });
+    expect(accessTo(cwd, "a")).toBe(before);
+  });
+
+  test("and nor does a folder, which gets its group and default ACL back too", async () => {
+    const { cwd, options } = guarded({ "a/f": "f\n" });
+    run(cwd, "setfacl", "-m", "u::rwx,d:u:54321:r", "a");
+    fs.chownSync(join(cwd, "a"), -1, process.getuid() === 0 ? 4242 : process.getgroups().at(-1));
+    const access = () => [accessTo(cwd, "a"), accessTo(cwd, "a/f")];
+    const before = access();
+    await applyPatch(envelope(remove("a/")), options);
+    await undo(options);
+    expect(access()).toEqual(before);
+  });
+
+  test("only its owner gets in if its ACL cannot be set", () => {
+    const path = join(workspace(), "a");
+    disk.create(path, [], { mode: 0o664, extended: { "system.posix_acl_access": "AAAA" } });
+    expect(fs.statSync(path).mode & 0o777).toBe(0o600);
+  });
+});
