@@ -1,5 +1,6 @@
 // Diagnostics go to a model, and checkers quote what they read.
 import { resolve } from "node:path";
+import { settled } from "../fs/look.js";
 import { realPath } from "../fs/real-path.js";
 import type { Context } from "../workspace/context.js";
 import type { PlanFiles } from "./files.js";
@@ -14,7 +15,7 @@ export async function mayQuoteFile(
 ): Promise<boolean> {
   try {
     const real = await realPath(fs, path);
-    await survey.visit(real, []);
+    await settled(() => survey.visit(real, []));
     return mayQuote(real, [path], await fs.stat(real)) && files.mayQuote(real);
   } catch {
     return false;

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { childOf, foldedName } from "../fs/paths.js";
-import type { Entry, FileSystem } from "../fs/port.js";
+import { type Entry, type FileSystem, FLUSHES_AT_ONCE, type Flush } from "../fs/port.js";
 import { modeOf } from "../plan/modes.js";
 import type { Plan } from "../plan/plan.js";
 import type { Approved } from "../policy/approval.js";
@@ -47,9 +47,11 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
     await writer.writeAll(seen, progress);
     // I4: the changes are durable before the seal goes. Its removal is the commit point.
     await flushExisting(fs, writer.written, renamingFolders(transaction));
+    await writer.requireFlushed();
     await fs.remove(seal);
   } catch (error) {
     const cause = causeOf(error);
+    await ignoringErrors(() => writer.requireFlushed());
     const begun = writer.begun();
     const rollback = begun && (await rollBackOrThrow(fs, begun, cause));
     await ignoringErrors(async () => {
@@ -75,8 +77,9 @@ const shrinks = ({ from, to }: Step): boolean =>
 
 /** Makes a transaction's changes, and remembers how far it got, so that a rollback leaves all else alone. */
 class StepWriter {
-  /** The files whose bytes or mode need a flush. */
+  /** The files whose bytes or mode still need a flush. */
   readonly written: string[] = [];
+  private readonly flushes: Flush[] = [];
   private readonly steps = new Map<number, Step>();
   private readonly newFolders: string[] = [];
   private started = false;
@@ -91,6 +94,12 @@ class StepWriter {
   begun(): Transaction | undefined {
     const { transaction, newFolders } = this;
     return this.started ? { ...transaction, newFolders, steps: [...this.steps.values()] } : undefined;
+  }
+
+  /** Waits for every flush that began with a write, and then throws the first error. */
+  async requireFlushed(): Promise<void> {
+    const error = (await Promise.all(this.flushes)).find(Boolean);
+    if (error) throw error;
   }
 
   /** Names are freed first, since a new file or folder may need the place of an old one. */
@@ -119,13 +128,16 @@ class StepWriter {
     }
     // A disk that fills up does so before any file has given up space that its rollback would need.
     const ordered = [...transaction.steps.filter((step) => !shrinks(step)), ...transaction.steps.filter(shrinks)];
-    for (const [index, step] of ordered.entries()) {
-      if (step.to) await this.write(step, step.to, staysInPlace(step) ? seen.get(step.to.path) : undefined);
-      progress("write", index + 1, ordered.length);
+    let done = 0;
+    for (const step of ordered) {
+      const isLast = ++done === ordered.length;
+      if (this.flushes.length >= FLUSHES_AT_ONCE) await this.flushes.at(-FLUSHES_AT_ONCE);
+      if (step.to) await this.write(step, step.to, staysInPlace(step) ? seen.get(step.to.path) : undefined, isLast);
+      progress("write", done, ordered.length);
     }
   }
 
-  private async write(step: Step, { path, content }: Side, seen: Entry | undefined): Promise<void> {
+  private async write(step: Step, { path, content }: Side, seen: Entry | undefined, isLast: boolean): Promise<void> {
     const { fs } = this;
     const { number, from } = step;
     if (!from) return this.create(step, { path, content });
@@ -135,9 +147,10 @@ class StepWriter {
     if (!staysInPlace(step)) await relocate(fs, source, path);
 
     const [newBytes, newMode, mode] = [changesBytes(step), changesMode(step), modeOf(content) ?? 0];
+    let flush: Flush | undefined;
     if (newBytes && from.content.kind === "file" && content.kind === "file") {
       // An editor may have saved it while earlier files were written, and a write in place would mix the two.
-      const edited = await edit(fs, path, from.content, content, seen).catch((error) => {
+      const edited = await edit(fs, path, from.content, content, { seen, isLast }).catch((error) => {
         // It is untouched, and on Windows a rollback could not even flush a file that will not open.
         if (staysInPlace(step) && (error.cause ?? error).syscall === "open") this.steps.delete(number);
         throw error;
@@ -146,11 +159,13 @@ class StepWriter {
         this.steps.delete(number);
         throw new StaleError(path);
       }
+      flush = edited.flush;
     }
+    if (flush) this.flushes.push(flush);
     if (newMode) await setMode(fs, path, mode);
     // A write clears setuid and setgid. Only the owner may set them again.
     else if (newBytes && mode & 0o6000) await ignoringErrors(() => setMode(fs, path, mode));
-    if (newBytes || newMode) this.written.push(path);
+    if (newMode || (newBytes && (!flush || mode & 0o6000))) this.written.push(path);
   }
 
   private async create(step: Step, { path, content }: Side): Promise<void> {

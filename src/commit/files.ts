@@ -1,6 +1,6 @@
 // The writes that a commit and a rollback share.
 import { dirname } from "node:path";
-import type { Entry, FileSystem } from "../fs/port.js";
+import type { Entry, FileSystem, Flush } from "../fs/port.js";
 import type { Content, FileContent } from "../plan/plan.js";
 import { errorCode, PatchError } from "../problem.js";
 import { unless } from "./work-folder.js";
@@ -18,19 +18,23 @@ export async function createAt(fs: FileSystem, path: string, content: Content): 
   else throw new PatchError({ code: "too-large", path, message: `${path} is too large to be copied` });
 }
 
-/** Turns a file that holds `before` into `after`, in place. False if the storage finds it changed since it was `seen`. */
+/**
+ * Turns a file that holds `before` into `after`, in place, and gives its flush if the storage has begun one.
+ * False if the storage finds it changed since it was `seen`.
+ */
 export async function edit(
   fs: FileSystem,
   path: string,
   before: FileContent,
   after: FileContent,
-  seen: Entry | undefined,
-): Promise<boolean> {
-  const [first] = after.parts;
+  { seen, isLast }: { seen: Entry | undefined; isLast: boolean },
+): Promise<false | { flush?: Flush }> {
+  const { parts } = after;
+  const first = parts[0];
   const unchanged = first && offsetIn(before.bytes, first) === 0 ? first.length : 0;
-  if (fs.overwriteParts) return fs.overwriteParts(path, after.parts, unchanged, seen);
+  if (fs.overwriteParts) return fs.overwriteParts(path, { parts, unchanged, seen, isLast });
   await fs.overwrite(path, after.bytes);
-  return true;
+  return {};
 }
 
 export async function setMode(fs: FileSystem, path: string, mode: number): Promise<void> {

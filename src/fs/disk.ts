@@ -1,15 +1,16 @@
 import fs from "node:fs";
-import { causeOf, errorCode } from "../problem.js";
+import { errorCode } from "../problem.js";
 import { extendedAttributes, holdsAcl, setExtendedAttributes } from "./extended.js";
-import type { Attributes, Entry, FileSystem } from "./port.js";
+import { flushAll, flushAndClose } from "./flush.js";
+import type { Attributes, Entry, FileSystem, Flush, PartsEdit } from "./port.js";
 
 const WINDOWS = process.platform === "win32";
-/** Far below the usual limit of 256 open files, and enough to keep Node's thread pool busy. */
-const FLUSHES_AT_ONCE = 16;
 const BLOCK_BYTES = 256 * 1024;
 /** A link that has taken the file's place since it was checked is not followed. */
 const IN_PLACE = fs.constants.O_RDWR | fs.constants.O_NOFOLLOW;
 const NEW_FOLDER = fs.constants.O_DIRECTORY | fs.constants.O_NOFOLLOW;
+const { S_IFMT, S_IFREG, S_IFDIR, S_IFLNK } = fs.constants;
+const KINDS: Partial<Record<number, Entry["kind"]>> = { [S_IFREG]: "file", [S_IFDIR]: "folder", [S_IFLNK]: "link" };
 const LINKS_UNSUPPORTED = new Set(["EPERM", "EXDEV", "EMLINK", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EISDIR"]);
 
 /** The real disk. Calls are synchronous because each takes microseconds; those that wait on the device run in parallel. */
@@ -24,7 +25,8 @@ export const disk = {
   create,
   createLink: (path, target) => fs.symlinkSync(target, path),
   duplicate,
-  overwrite: (path, bytes) => void overwriteParts(path, [bytes], 0),
+  overwrite: (path, bytes) =>
+    void withFile(path, IN_PLACE, undefined, (fd) => writeOver(fd, fs.fstatSync(fd).size, [bytes], 0)),
   overwriteParts,
   // FAT and some network shares have no modes to set.
   setMode: (path, mode) => void succeeds(() => fs.chmodSync(path, mode), "ENOTSUP", "ENOSYS"),
@@ -52,7 +54,7 @@ function stat(path: string): Entry | undefined {
     if (errorCode(error) !== "ENOTDIR") throw error;
   }
   if (!stats) return undefined;
-  const kind = stats.isFile() ? "file" : stats.isDirectory() ? "folder" : stats.isSymbolicLink() ? "link" : "special";
+  const kind = KINDS[stats.mode & S_IFMT] ?? "special";
   const foreign = stats.uid !== (process.geteuid?.() ?? stats.uid);
   return {
     kind,
@@ -95,22 +97,32 @@ function create(path: string, parts: readonly Uint8Array[], attributes?: Attribu
   });
 }
 
+function overwriteParts(path: string, { parts, unchanged, seen, isLast }: PartsEdit): false | { flush: Flush } {
+  const fd = fs.openSync(path, IN_PLACE);
+  let flush: Flush | undefined;
+  try {
+    const { size, mtimeMs } = fs.fstatSync(fd);
+    if (seen && (size !== seen.size || mtimeMs !== seen.modifiedAt)) return false;
+    const newSize = writeOver(fd, size, parts, unchanged);
+    flush = flushAndClose(fd, path, isLast === true && newSize <= BLOCK_BYTES);
+    return { flush };
+  } finally {
+    if (!flush) fs.closeSync(fd);
+  }
+}
+
 /** Never truncates first, and writes what a growing file gains before any old byte, so a full disk harms nothing. */
-function overwriteParts(path: string, parts: readonly Uint8Array[], unchanged: number, seen?: Entry): boolean {
+function writeOver(fd: number, oldSize: number, parts: readonly Uint8Array[], unchanged: number): number {
   const size = parts.reduce((sum, part) => sum + part.length, 0);
-  return withFile(path, IN_PLACE, undefined, (fd) => {
-    const { size: oldSize, mtimeMs } = fs.fstatSync(fd);
-    if (seen && (oldSize !== seen.size || mtimeMs !== seen.modifiedAt)) return false;
-    try {
-      writeRange(fd, parts, oldSize, size);
-    } catch (error) {
-      succeeds(() => fs.ftruncateSync(fd, oldSize));
-      throw error;
-    }
-    writeRange(fd, parts, unchanged, Math.min(size, oldSize));
-    if (size < oldSize) fs.ftruncateSync(fd, size);
-    return true;
-  });
+  try {
+    if (size > oldSize) writeRange(fd, parts, oldSize, size);
+  } catch (error) {
+    succeeds(() => fs.ftruncateSync(fd, oldSize));
+    throw error;
+  }
+  writeRange(fd, parts, unchanged, Math.min(size, oldSize));
+  if (size < oldSize) fs.ftruncateSync(fd, size);
+  return size;
 }
 
 /**
@@ -123,9 +135,12 @@ function writeRange(fd: number, parts: readonly Uint8Array[], start: number, end
     const partEnd = Math.min(partStart + part.length, end);
     for (let at = written + filled; at < partEnd; at = written + filled) {
       const stop = Math.min(end, written - (written % BLOCK_BYTES) + BLOCK_BYTES);
-      const piece = part.subarray(at - partStart, Math.min(partEnd, stop) - partStart);
-      block.set(piece, filled);
-      filled += piece.length;
+      const length = Math.min(partEnd, stop) - at;
+      block.set(
+        length === part.length ? part : new Uint8Array(part.buffer, part.byteOffset + at - partStart, length),
+        filled,
+      );
+      filled += length;
       if (written + filled < stop) continue;
       for (let done = 0; done < filled; ) done += fs.writeSync(fd, block, done, filled - done, written + done);
       written = stop;
@@ -182,28 +197,10 @@ async function discard(paths: readonly string[]): Promise<void> {
   for (const error of await Promise.all(paths.map(unlink))) if (error && errorCode(error) !== "ENOENT") throw error;
 }
 
-async function flush(files: readonly string[], folders: readonly string[]): Promise<void> {
-  // Windows cannot flush a folder, and flushes a file only through a writable handle.
-  const queue = WINDOWS ? files.filter((path) => stat(path)?.writable !== false) : [...folders, ...files];
-  const isAlone = queue.length === 1;
-  const drain = async (): Promise<void> => {
-    for (let path = queue.pop(); path !== undefined; path = queue.pop()) {
-      const fd = fs.openSync(path, WINDOWS ? "r+" : "r");
-      try {
-        // Handing one short wait to a thread costs about as much as the wait.
-        if (isAlone && fs.fstatSync(fd).size <= BLOCK_BYTES) fs.fsyncSync(fd);
-        else await new Promise<void>((done, fail) => fs.fsync(fd, (error) => (error ? fail(error) : done())));
-      } catch (error) {
-        // EINVAL means that this file system has no such operation, not that data is at risk.
-        if (errorCode(error) !== "EINVAL")
-          throw Object.assign(error as Error, { message: `${causeOf(error)} '${path}'` });
-      } finally {
-        fs.closeSync(fd);
-      }
-    }
-  };
-  const results = await Promise.allSettled(Array.from({ length: Math.min(queue.length, FLUSHES_AT_ONCE) }, drain));
-  for (const result of results) if (result.status === "rejected") throw result.reason;
+/** Windows cannot flush a folder, or a file that cannot be written. */
+function flush(files: readonly string[], folders: readonly string[]): Promise<void> {
+  const paths = WINDOWS ? files.filter((path) => stat(path)?.writable !== false) : [...files, ...folders];
+  return flushAll(paths, (fd) => (folders.length > 0 && !WINDOWS) || fs.fstatSync(fd).size <= BLOCK_BYTES);
 }
 
 function withFile<T>(path: string, flags: fs.OpenMode, mode: number | undefined, use: (fd: number) => T): T {

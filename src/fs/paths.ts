@@ -1,6 +1,5 @@
 import { dirname, isAbsolute, parse, resolve, sep } from "node:path";
 import { PatchError } from "../problem.js";
-import type { Awaitable } from "./port.js";
 
 export const isInside = (folder: string, path: string): boolean =>
   path === folder || (path.startsWith(folder) && (folder.endsWith(sep) || path[folder.length] === sep));
@@ -34,7 +33,7 @@ export interface Resolved {
 }
 
 /** Tells the spelling under which a path is known, and its target if it is a link. */
-export type Lookup = (path: string) => Awaitable<{ readonly path: string; readonly target?: string | undefined }>;
+export type Lookup = (path: string) => { readonly path: string; readonly target: string | undefined };
 
 const MAX_LINKS = 40;
 const namesIn = (path: string): string[] => path.split(sep === "/" ? "/" : /[\\/]/).reverse();
@@ -46,19 +45,14 @@ export function rootOf(path: string): string {
 }
 
 /** Resolves "." and ".." in `spelled` as text, as Codex does, and then follows links as the system would. */
-export async function resolvePath(
-  lookup: Lookup,
-  cwd: string,
-  spelled: string,
-  followLast: boolean,
-): Promise<Resolved> {
+export function resolvePath(lookup: Lookup, cwd: string, spelled: string, followLast: boolean): Resolved {
   const absolute = resolve(cwd, spelled);
   let path = isInside(cwd, absolute) ? cwd : rootOf(absolute);
   const pending = namesIn(absolute.slice(path.length));
   const via: string[] = [];
   for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
     if (name === "" || name === ".") continue;
-    const found = name === ".." ? { path: dirname(path) } : await lookup(childOf(path, name));
+    const found = name === ".." ? { path: dirname(path), target: undefined } : lookup(childOf(path, name));
     if (found.target === undefined || (pending.length === 0 && !followLast)) path = found.path;
     else {
       if (via.push(found.path) > MAX_LINKS) {

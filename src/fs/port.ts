@@ -5,6 +5,9 @@ export type Storage = FileSystem | SimpleStorage;
 
 export type Awaitable<T> = T | Promise<T>;
 
+export const isPending = <T>(answer: Awaitable<T>): answer is Promise<T> =>
+  typeof (answer as Promise<T> | undefined)?.then === "function";
+
 /** What a file keeps through an edit, apart from its bytes. */
 export interface Attributes {
   /** Permission bits, such as 0o644. */
@@ -59,6 +62,21 @@ export interface FileReader {
   extendedAttributes?(path: string): ExtendedAttributes | undefined;
 }
 
+/** A flush that has begun. It never rejects, so it can wait its turn unobserved, and gives its error if it has one. */
+export type Flush = Promise<Error | undefined>;
+
+/** Far below the usual limit of 256 open files, and enough to keep Node's thread pool busy. */
+export const FLUSHES_AT_ONCE = 64;
+
+export interface PartsEdit {
+  readonly parts: readonly Uint8Array[];
+  /** How many of their first bytes the file already holds. */
+  readonly unchanged: number;
+  readonly seen?: Entry | undefined;
+  /** True if no other write follows that its flush could overlap. */
+  readonly isLast?: boolean;
+}
+
 /** The storage that a commit needs. Nothing has to be durable before `flush`. */
 export interface FileSystem extends FileReader {
   /** Whether a file holds exactly these bytes. */
@@ -74,10 +92,10 @@ export interface FileSystem extends FileReader {
    */
   overwrite(path: string, bytes: Uint8Array): Awaitable<void>;
   /**
-   * A faster `overwrite`, for content that is in parts and whose first `unchanged` bytes the file already holds.
+   * A faster `overwrite` and `flush`, which answers once the bytes are written and their flush has begun.
    * Writes nothing and answers false if the file's size or `modifiedAt` is no longer as `seen`.
    */
-  overwriteParts?(path: string, parts: readonly Uint8Array[], unchanged: number, seen?: Entry): Awaitable<boolean>;
+  overwriteParts?(path: string, edit: PartsEdit): Awaitable<false | { readonly flush: Flush }>;
   /** Without it, a patch that changes the mode of an existing file is refused. */
   setMode?(path: string, mode: number): Awaitable<void>;
   /** Atomic, and replaces a file or link at `to`. May fail with EXDEV if that is on another device. */

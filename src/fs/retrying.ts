@@ -1,5 +1,5 @@
 import { errorCode, PatchError } from "../problem.js";
-import type { Awaitable, FileSystem } from "./port.js";
+import { type Awaitable, type FileSystem, isPending } from "./port.js";
 
 const MAX_BACKOFF_MS = 320;
 /** After this many calls have waited in vain the cause is not passing, and a long rollback must not wait for each file. */
@@ -11,23 +11,28 @@ export const sleep = (milliseconds: number): Promise<void> =>
 /** Gives calls on `storage` retries, for one run: scanners and indexers hold a file for a moment, as EPERM or EBUSY. */
 export function retrier(storage: object) {
   let vainWaits = 0;
-  return <A extends unknown[], T>(call: (...args: A) => Awaitable<T>) =>
-    async (...args: A): Promise<T> => {
-      for (let delay = 10; ; delay *= 2) {
-        try {
-          return await call.apply(storage, args);
-        } catch (error) {
-          const code = errorCode(error);
-          if (code !== "EPERM" && code !== "EBUSY") throw error;
-          if (vainWaits >= MAX_VAIN_WAITS || delay > MAX_BACKOFF_MS) {
-            vainWaits++;
-            const path = args.find((it): it is A[number] & string => typeof it === "string");
-            throw code === "EBUSY" && path !== undefined ? Object.assign(inUse(path), { cause: error }) : error;
-          }
-          await sleep(delay);
-        }
+  return <A extends unknown[], T>(call: (...args: A) => Awaitable<T>) => {
+    async function retry(error: unknown, args: A, delay: number): Promise<T> {
+      const code = errorCode(error);
+      if (code !== "EPERM" && code !== "EBUSY") throw error;
+      if (vainWaits >= MAX_VAIN_WAITS || delay > MAX_BACKOFF_MS) {
+        vainWaits++;
+        const path = args.find((it): it is A[number] & string => typeof it === "string");
+        throw code === "EBUSY" && path !== undefined ? Object.assign(inUse(path), { cause: error }) : error;
       }
-    };
+      await sleep(delay);
+      return attempt(args, delay * 2);
+    }
+    function attempt(args: A, delay: number): Awaitable<T> {
+      try {
+        const answer = call.apply(storage, args);
+        return isPending(answer) ? answer.then(undefined, (error) => retry(error, args, delay)) : answer;
+      } catch (error) {
+        return retry(error, args, delay);
+      }
+    }
+    return (...args: A) => attempt(args, 10);
+  };
 }
 
 /** The same storage, with retries. */

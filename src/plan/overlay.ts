@@ -1,4 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
+import { Look, settled } from "../fs/look.js";
 import { childOf, type Lookup, resolvePath, shownPath, withAncestors } from "../fs/paths.js";
 import { type Attributes, type Entry, type FileReader, hasOtherNames, type Storage } from "../fs/port.js";
 import { retrier } from "../fs/retrying.js";
@@ -64,6 +65,7 @@ export class Overlay {
   /** The slots that operations have named, in order. */
   readonly opened = new Set<Slot>();
   private readonly slots = new Map<string, Slot>();
+  private readonly look: Look;
   private readonly storedNames: StoredNames;
   private readonly readContent = retrier(this)(readContent);
   private readonly firstNames = new Map<string, Slot>();
@@ -79,20 +81,15 @@ export class Overlay {
   constructor(private readonly context: OverlayContext) {
     this.reader = context.fs;
     this.cwd = context.cwd;
-    this.storedNames = new StoredNames(this.reader);
+    this.look = new Look(this.reader);
+    this.storedNames = new StoredNames(this.look);
   }
 
   /** The slot that a path names, with its content read. */
   async open(spelled: string, followLast: boolean): Promise<Slot> {
     if (this.reader.filesOnly) this.assumeFoldersAbove(resolve(this.cwd, spelled));
-    const { path, via } = await resolvePath(this.lookup, this.cwd, spelled, followLast);
-    const slot = this.slots.get(path) ?? (await this.discover(path));
-    const newLinks = via.filter((link) => !slot.via.includes(link));
-    slot.via.push(...new Set(newLinks));
-    if (slot.quotable === undefined || newLinks.length > 0) {
-      await this.context.survey.visit(slot.path, newLinks);
-      slot.quotable = this.context.mayQuote(slot.path, slot.via, slot.entry);
-    }
+    const slot = await settled(() => this.reach(spelled, followLast));
+    const { path } = slot;
     if (!this.opened.has(slot)) {
       this.opened.add(slot);
       const maxBytes = this.context.blind && !slot.quotable ? -1 : this.context.limits.fileBytes;
@@ -103,7 +100,7 @@ export class Overlay {
 
   /** The slot of a canonical path, unread. */
   async slotAt(path: string): Promise<Slot> {
-    return this.slots.get(path) ?? this.discover(path);
+    return settled(() => this.discover(path));
   }
 
   /** The names that a folder has or has had, sorted. */
@@ -149,7 +146,7 @@ export class Overlay {
   /** Makes the folders above `slot`, and returns the new ones, parents first. */
   async makeParents(slot: Slot): Promise<Slot[]> {
     const path = dirname(slot.path);
-    return path === this.cwd ? [] : this.makeFolder(this.slots.get(path) ?? (await this.discover(path)), {}, slot);
+    return path === this.cwd ? [] : this.makeFolder(await this.slotAt(path), {}, slot);
   }
 
   /** Makes a folder unless it is there, and returns the new ones, parents first. `purpose` is named in a refusal. */
@@ -199,7 +196,7 @@ export class Overlay {
             ? "moved"
             : "deleted";
       if (same && fate !== "moved") fate = "kept";
-      const change = {
+      (same && fate === "kept" ? unchanged : changes).push({
         path,
         via,
         before: this.withExtended(before, slot),
@@ -207,9 +204,6 @@ export class Overlay {
         fate: before && fate,
         shared: hasOtherNames(slot.entry),
         quotable,
-      };
-      (same && fate === "kept" ? unchanged : changes).push({
-        ...change,
         origin: current?.origin?.path,
         splices: current?.splices ?? Splices.NONE,
         newMode: current && newModeOf(current.origin?.original ?? before, current.content),
@@ -267,24 +261,34 @@ export class Overlay {
     slot.kind = kind;
   }
 
-  private readonly lookup: Lookup = (path) => {
-    const describe = ({ path, current }: Slot) => ({
-      path,
-      target: current?.content.kind === "link" ? current.content.target : undefined,
-    });
-    const known = this.slots.get(path);
-    return known ? describe(known) : this.discover(path).then(describe);
+  /** Follows a path to its slot, and decides whether that may be quoted. */
+  private reach(spelled: string, followLast: boolean): Slot {
+    const { path, via } = resolvePath(this.lookup, this.cwd, spelled, followLast);
+    const slot = this.discover(path);
+    const newLinks = via.filter((link) => !slot.via.includes(link));
+    if (slot.quotable !== undefined && newLinks.length === 0) return slot;
+    this.context.survey.visit(slot.path, newLinks);
+    for (const link of newLinks) if (!slot.via.includes(link)) slot.via.push(link);
+    slot.quotable = this.context.mayQuote(slot.path, slot.via, slot.entry);
+    return slot;
+  }
+
+  private readonly lookup: Lookup = (at) => {
+    const { path, current } = this.discover(at);
+    return { path, target: current?.content.kind === "link" ? current.content.target : undefined };
   };
 
-  private async discover(path: string): Promise<Slot> {
+  private discover(path: string): Slot {
+    const known = this.slots.get(path);
+    if (known) return known;
     // Below a link or file that the patch has removed, the disk would show what is no longer there.
     const parent = this.slots.get(dirname(path));
-    const entry = parent && parent.entry?.kind !== "folder" ? undefined : await this.reader.stat(path);
-    const stored = entry ? await this.storedNames.of(path, entry) : path;
+    const entry = parent && parent.entry?.kind !== "folder" ? undefined : this.look.stat(path);
+    const stored = entry ? this.storedNames.of(path, entry) : path;
     let slot = this.slots.get(stored);
     if (!slot) {
       slot = { path: stored, entry, via: [], kind: entry?.kind };
-      if (entry?.kind === "link") this.fill(slot, await readContent(this.reader, stored, entry, 0));
+      if (entry?.kind === "link") this.fill(slot, { kind: "link", target: this.look.readLink(stored) });
       this.slots.set(stored, slot);
     }
     this.slots.set(path, slot);

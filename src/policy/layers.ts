@@ -1,5 +1,6 @@
 // Makes a policy ready to judge by.
 import { isAbsolute } from "node:path";
+import { settled } from "../fs/look.js";
 import { isInside } from "../fs/paths.js";
 import type { Pattern, Reading } from "./globs.js";
 import type { GlobSet, Layer, Policy } from "./policy.js";
@@ -22,15 +23,15 @@ export async function layerOf(
   const read = patternReader(base, source);
 
   /** Paths are judged in their canonical form, so a glob that leads through a link also stands for where that leads. */
-  async function throughLinks(pattern: Pattern, reading: Reading): Promise<Pattern[]> {
+  function throughLinks(pattern: Pattern, reading: Reading): Pattern[] {
     if (reading !== "guard" && !isAbsolute(pattern.glob)) return [pattern];
-    const { path, via } = await survey.resolve(pattern.start);
+    const { path, via } = survey.resolve(pattern.start);
     // A link in the workspace may be a stranger's, and must not widen what is allowed.
     const follows = path !== pattern.start && (reading === "guard" || !via.some((link) => isInside(base, link)));
     return follows ? [pattern, { ...pattern, start: path }] : [pattern];
   }
   async function compile(globs: readonly string[], reading: Reading): Promise<GlobSet> {
-    const patterns = await Promise.all(read(globs, reading).map((pattern) => throughLinks(pattern, reading)));
+    const patterns = await Promise.all(read(globs, reading).map((it) => settled(() => throughLinks(it, reading))));
     return globSet(patterns.flat(), reading, meter);
   }
   const compiled = rules.map(async (rule) => {

@@ -82,7 +82,10 @@ export interface Layer {
 export interface Surroundings {
   /** By target, the links and pointers that lead to it. What is there is judged under those names too. */
   readonly aliases: ReadonlyMap<string, ReadonlySet<string>>;
-  /** Files and folders that are guarded under a name of the user's choice, such as that of `core.hooksPath`. */
+  /**
+   * Files and folders that are guarded under a name of the user's choice, such as that of `core.hooksPath`. The names
+   * are folded: a folder that is not there yet can be made in any case, and may still be found.
+   */
   readonly places: ReadonlyMap<string, Guard>;
 }
 

@@ -1,6 +1,7 @@
 // Gathers what the assessor judges by: the policies, and the places that guarded names lead to.
 import { join, resolve } from "node:path";
 import { disk } from "../fs/disk.js";
+import { Look, settled } from "../fs/look.js";
 import { childOf, isInside, withAncestors } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
 import { realPath } from "../fs/real-path.js";
@@ -35,40 +36,41 @@ export async function gatherRuleset(
 ): Promise<{ ruleset: Ruleset; survey: Survey; notes: Note[] }> {
   const [cwd] = roots;
   await fs.preload?.([...withAncestors([cwd])].flatMap((folder) => READ_IN_EACH_FOLDER.map((it) => join(folder, it))));
-  const folders = await upToRepository(fs, cwd);
+  const look = new Look(fs);
+  const folders = await settled(() => upToRepository(look, cwd));
   // A home that cannot be reached cannot be written by a patch either.
-  const home = fs.onDisk ? await realPath(disk, homeFolder()).catch(homeFolder) : undefined;
-  const survey = new Survey(fs, folders.at(-1) as string, home);
+  const home = fs.onDisk ? await realPath(fs, homeFolder(), look).catch(homeFolder) : undefined;
+  const survey = new Survey(look, folders.at(-1) as string, home);
   const notes: Note[] = [];
   const workspace: Layer[] = [];
-  async function readLayers(): Promise<void> {
-    // A policy higher up in the same repository still binds, or "cd sub" would be a way round it.
-    for (const base of folders) {
-      const name = childOf(base, POLICY_FILE);
-      if (name === trusted.file || !(await fs.stat(name))) continue;
-      const target = await realPath(fs, name);
-      const policy = await readWorkspacePolicy(fs, base, target);
-      const rules = policy.rules?.filter(({ verdict }) => verdict !== "allow");
-      workspace.push(await layerOf(survey, { ...policy, rules }, base, name, "workspace"));
-      survey.places.set(target, OWN_SETTINGS);
-      notes.push(...ignoredKeys(name, policy));
-    }
+  // A policy higher up in the same repository still binds, or "cd sub" would be a way round it.
+  for (const base of folders) {
+    const name = childOf(base, POLICY_FILE);
+    if (name === trusted.file || !(await fs.stat(name))) continue;
+    const target = await realPath(fs, name);
+    const policy = await readWorkspacePolicy(fs, base, target);
+    const rules = policy.rules?.filter(({ verdict }) => verdict !== "allow");
+    workspace.push(await layerOf(survey, { ...policy, rules }, base, name, "workspace"));
+    survey.guard(target, OWN_SETTINGS);
+    notes.push(...ignoredKeys(name, policy));
   }
-  await Promise.all([readLayers(), survey.begin()]);
-  if (fs.onDisk) survey.places.set((await survey.resolve(stateFolder())).path, OWN_SETTINGS);
-  if (trusted.file !== undefined) survey.places.set(trusted.file, OWN_SETTINGS);
+  await settled(() => {
+    survey.begin();
+    if (fs.onDisk) survey.guard(survey.resolve(stateFolder()).path, OWN_SETTINGS);
+  });
+  if (trusted.file !== undefined) survey.guard(trusted.file, OWN_SETTINGS);
   const own = await layerOf(survey, trusted.policy, cwd, trusted.file ?? "the policy", "trusted");
   return { ruleset: { roots, home, trusted: own, workspace, surroundings: [survey] }, survey, notes };
 }
 
 /** The folders from `cwd` up to its repository's root. */
-async function upToRepository(fs: FileReader, cwd: string): Promise<string[]> {
+function upToRepository(look: Look, cwd: string): string[] {
   const folders: string[] = [];
   for (const folder of withAncestors([cwd])) {
     folders.push(folder);
     // A simple storage shows a folder only through a file in it.
-    const names = fs.filesOnly ? [".git", ".git/HEAD"] : [".git"];
-    for (const name of names) if (await fs.stat(join(folder, name))) return folders;
+    const names = look.reader.filesOnly ? [".git", ".git/HEAD"] : [".git"];
+    for (const name of names) if (look.stat(childOf(folder, name))) return folders;
   }
   return [cwd];
 }

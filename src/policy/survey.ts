@@ -1,9 +1,10 @@
 // Finds the files that are guarded under names which do not show it: what `.env` links to, the folder in
 // `core.hooksPath`, a repository that is not called `.git`. It looks at the workspace's top, the user's home, and the
 // folders above each path of a patch, since no cheap search could cover more.
-import { readdirSync } from "node:fs";
+import { type Dirent, readdirSync } from "node:fs";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
-import { childOf, isInside, type Lookup, type Resolved, resolvePath, withAncestors } from "../fs/paths.js";
+import type { Look } from "../fs/look.js";
+import { childOf, foldedName, isInside, type Lookup, type Resolved, resolvePath, withAncestors } from "../fs/paths.js";
 import type { FileReader } from "../fs/port.js";
 import { lookupIn } from "../fs/real-path.js";
 import { MIB } from "../limits.js";
@@ -34,37 +35,47 @@ const MAX_INCLUDE_DEPTH = 10;
 
 const isGitEntry = (path: string): boolean => GIT_ENTRIES.has(plainSpelling(basename(path)));
 
+/** Its methods ask a `Look`, so call them inside `settled`. */
 export class Survey implements Surroundings {
   readonly aliases = new Map<string, Set<string>>();
   readonly places = new Map<string, Guard>();
   private readonly visited = new Set<string>();
-  private readonly listed = new Set<string>();
+  private readonly done = new Set<string>();
+  private readonly listings = new Map<string, Dirent[] | undefined>();
+  private readonly fs: FileReader;
   private readonly lookup: Lookup;
 
   /** `top` is the root of the workspace's repository, or else the workspace. */
   constructor(
-    private readonly fs: FileReader,
+    private readonly look: Look,
     private readonly top: string,
     private readonly home: string | undefined,
   ) {
-    this.lookup = lookupIn(fs);
+    this.fs = look.reader;
+    this.lookup = lookupIn(look);
   }
 
-  async begin(): Promise<void> {
+  begin(): void {
     const { top, home } = this;
-    await Promise.all([this.linksIn(top), this.repository(top)]);
-    if (home !== undefined) await Promise.all([this.linksIn(home, false), this.movedFrom(home)]);
+    this.linksIn(top);
+    this.repository(top);
+    if (home !== undefined) {
+      this.linksIn(home, false);
+      this.movedFrom(home);
+    }
     if (!this.fs.onDisk) return;
     // A repository further up may keep its hooks in this one, as in a submodule.
-    for (const folder of withAncestors([dirname(top)]))
-      if (await this.stat(childOf(folder, ".git"))) await this.repository(folder);
+    for (const folder of withAncestors([dirname(top)])) if (this.stat(childOf(folder, ".git"))) this.repository(folder);
   }
 
   /** What a variable such as CODEX_HOME points to is judged as if it lay in its usual place. */
-  private async movedFrom(home: string): Promise<void> {
-    for (const [variable, usual] of Object.entries(MOVED_BY))
-      for (const path of process.env[variable]?.split(delimiter) ?? [])
-        if (path !== "") await this.alias(join(home, usual), resolve(this.top, path));
+  private movedFrom(home: string): void {
+    for (const variable in MOVED_BY) {
+      const paths = process.env[variable];
+      if (!paths) continue;
+      for (const path of paths.split(delimiter))
+        if (path !== "") this.alias(join(home, MOVED_BY[variable] as string), resolve(this.top, path));
+    }
   }
 
   /** Lets a remote storage fetch these files, and all that `visit` will read around them, in one round trip. */
@@ -75,35 +86,42 @@ export class Survey implements Surroundings {
   }
 
   /** Looks around a canonical path, which was reached through these links. */
-  async visit(path: string, via: readonly string[]): Promise<void> {
-    for (const link of via) await this.alias(link);
+  visit(path: string, via: readonly string[]): void {
+    for (const link of via) this.alias(link);
     const unseen: string[] = [];
-    for (let at = path; !this.visited.has(at); at = dirname(at)) unseen.push(at) && this.visited.add(at);
+    for (let at = dirname(path); !this.visited.has(at) && at !== unseen.at(-1); at = dirname(at)) unseen.push(at);
     for (const at of unseen.reverse()) {
-      if (isGitEntry(at) && (await this.hasHead(dirname(at)))) this.places.set(at, GIT_FOLDER);
-      if (at === path || !this.fs.onDisk || isInside(at, this.top)) continue;
-      await this.linksIn(at);
-      if (await this.stat(childOf(at, ".git"))) await this.repository(at);
+      this.guardIfGitEntry(at);
+      if (this.fs.onDisk && !isInside(at, this.top)) {
+        this.linksIn(at);
+        if (this.stat(childOf(at, ".git"))) this.repository(at);
+      }
+      this.visited.add(at);
     }
-    // A later path may lie in this one.
-    this.visited.delete(path);
+    this.guardIfGitEntry(path);
+  }
+
+  guard(path: string, guard: Guard): void {
+    this.places.set(foldedName(path), guard);
   }
 
   /** Follows the links in an absolute path, if they lead anywhere. */
-  async resolve(path: string): Promise<Resolved> {
+  resolve(path: string): Resolved {
     const from = isInside(this.top, path) ? this.top : (this.home ?? this.top);
-    const resolved = this.fs.filesOnly ? undefined : await seen(() => resolvePath(this.lookup, from, path, true));
+    const resolved = this.fs.filesOnly ? undefined : seen(() => resolvePath(this.lookup, from, path, true));
     return resolved ?? { path, via: [] };
   }
 
   /** Takes note of the links in a folder, and in those below it that tools keep their settings in. */
-  private async linksIn(folder: string, withHidden = true): Promise<void> {
-    if (this.fs.filesOnly || this.listed.has(folder)) return;
-    this.listed.add(folder);
-    const entries = await this.entriesOf(folder);
+  private linksIn(folder: string, withHidden = true): void {
+    if (!this.fs.filesOnly) this.once(folder, () => this.followLinksIn(folder, withHidden));
+  }
+
+  private followLinksIn(folder: string, withHidden: boolean): void {
+    const entries = this.entriesOf(folder);
     if (!entries) {
       const names = OFTEN_LINKED.map((name) => childOf(folder, name));
-      await Promise.all(names.map(async (name) => (await this.stat(name))?.kind === "link" && this.alias(name)));
+      for (const name of names) if (this.stat(name)?.kind === "link") this.alias(name);
       return;
     }
     const anchors = { workspace: this.top, home: this.home };
@@ -113,62 +131,65 @@ export class Survey implements Surroundings {
       const hidden = entry.name[0] === ".";
       if (entry.isSymbolicLink()) {
         const path = childOf(folder, entry.name);
-        if (++links <= MAX_LINKS || hidden || guardsOn(path, anchors).length > 0) await this.alias(path);
+        if (++links <= MAX_LINKS || hidden || guardsOn(path, anchors).length > 0) this.alias(path);
       } else if (entry.isDirectory() && entry.name !== ".git") {
         if ((hidden && withHidden) || (inSettings && HOLDS_LINKS.has(entry.name)))
-          await this.linksIn(childOf(folder, entry.name), false);
+          this.linksIn(childOf(folder, entry.name), false);
       }
     }
   }
 
-  private async entriesOf(folder: string) {
+  private entriesOf(folder: string) {
     if (!this.fs.onDisk) return undefined;
-    const entry = await this.stat(folder);
+    const entry = this.stat(folder);
     if (entry?.kind !== "folder") return [];
-    return entry.size > MAX_LISTED_BYTES ? undefined : seen(() => readdirSync(folder, { withFileTypes: true }));
+    if (entry.size <= MAX_LISTED_BYTES && !this.listings.has(folder))
+      this.listings.set(
+        folder,
+        seen(() => readdirSync(folder, { withFileTypes: true })),
+      );
+    return this.listings.get(folder);
   }
 
-  private async alias(name: string, to = name): Promise<void> {
-    const target = await this.real(to);
+  private alias(name: string, to = name): void {
+    const target = this.real(to);
     if (target !== name) this.aliases.set(target, (this.aliases.get(target) ?? new Set()).add(name));
   }
 
-  private async hasHead(folder: string): Promise<boolean> {
-    const head = childOf(folder, "HEAD");
-    return (await this.stat(head))?.kind === "link" || isGitHead(await this.read(head));
+  private guardIfGitEntry(path: string): void {
+    if (!isGitEntry(path)) return;
+    const head = childOf(dirname(path), "HEAD");
+    if (this.stat(head)?.kind === "link" || isGitHead(this.read(head))) this.guard(path, GIT_FOLDER);
   }
 
   /** Guards the hooks and settings of the repository whose work tree is `root`. */
-  private async repository(root: string): Promise<void> {
+  private repository(root: string): void {
     const dotGit = childOf(root, ".git");
-    const pointer = /^gitdir: (.+)/.exec((await this.read(dotGit)).toString())?.[1];
+    const pointer = /^gitdir: (.+)/.exec(this.read(dotGit).toString())?.[1];
     const own = pointer === undefined ? dotGit : resolve(root, pointer);
     // A linked work tree shares the hooks and settings of the main one.
-    const common = pointer ? resolve(own, (await this.read(join(own, "commondir"))).toString().trim()) : own;
+    const common = pointer ? resolve(own, this.read(join(own, "commondir")).toString().trim()) : own;
     const files = [join(common, "config")];
     if (this.home !== undefined) files.push(join(own, "config.worktree"), ...globalFiles(this.home));
-    await Promise.all([
-      this.alias(dotGit, own),
-      this.hookFolder(join(common, "hooks"), root),
-      ...files.map((file) => this.settingsFile(file, root, 0)),
-      this.fs.onDisk && this.settings(settingsInEnvironment(), root, root, 0),
-    ]);
+    this.alias(dotGit, own);
+    this.hookFolder(join(common, "hooks"), root);
+    for (const file of files) this.settingsFile(file, root, 0);
+    if (this.fs.onDisk) this.settings(settingsInEnvironment(), root, root, 0);
   }
 
-  private async settingsFile(file: string, root: string, depth: number): Promise<void> {
-    const key = `${root}\0${file}`;
-    if (depth > MAX_INCLUDE_DEPTH || this.listed.has(key)) return;
-    this.listed.add(key);
-    const text = (await this.read(file, MAX_SETTINGS_BYTES)).toString();
-    // One that is included is guarded before it exists.
-    if (depth > 0 || text !== "" || file === process.env.GIT_CONFIG_GLOBAL)
-      this.places.set(await this.real(file), GIT_SETTINGS);
-    if (/hook|fsmonitor|include|template|command|helper|filter|diff|driver/i.test(text))
-      await this.settings(settingsIn(text), dirname(file), root, depth);
+  private settingsFile(file: string, root: string, depth: number): void {
+    if (depth > MAX_INCLUDE_DEPTH) return;
+    this.once(`${root}\0${file}`, () => {
+      const text = this.read(file, MAX_SETTINGS_BYTES).toString();
+      // One that is included is guarded before it exists.
+      if (depth > 0 || text !== "" || file === process.env.GIT_CONFIG_GLOBAL) this.guard(this.real(file), GIT_SETTINGS);
+      if (/hook|fsmonitor|include|template|command|helper|filter|diff|driver/i.test(text))
+        this.settings(settingsIn(text), dirname(file), root, depth);
+    });
   }
 
   /** Every value counts, also one that is overridden or whose condition fails: that can change with the branch. */
-  private async settings(settings: Iterable<[string, string]>, folder: string, root: string, depth: number) {
+  private settings(settings: Iterable<[string, string]>, folder: string, root: string, depth: number) {
     for (const [key, value] of settings) {
       const from = (base: string, path = value) =>
         resolve(
@@ -176,46 +197,58 @@ export class Survey implements Surroundings {
           path.replace(/^~(?=\/|$)/, () => this.home ?? "~"),
         );
       if (value === "") continue;
-      if (key === "core.hookspath") await this.hookFolder(from(root), root);
-      else if (key === "init.templatedir") await this.hookFolder(join(from(root), "hooks"), root);
-      else if (/^include(?:if)?\.path$/.test(key)) await this.settingsFile(from(folder), root, depth + 1);
-      else if (COMMAND_KEYS.has(key)) for (const file of filesInCommand(value)) await this.program(from(root, file));
+      if (key === "core.hookspath") this.hookFolder(from(root), root);
+      else if (key === "init.templatedir") this.hookFolder(join(from(root), "hooks"), root);
+      else if (/^include(?:if)?\.path$/.test(key)) this.settingsFile(from(folder), root, depth + 1);
+      else if (COMMAND_KEYS.has(key)) for (const file of filesInCommand(value)) this.program(from(root, file));
     }
   }
 
-  private async program(spelled: string): Promise<void> {
-    const path = await this.real(spelled);
+  private program(spelled: string): void {
+    const path = this.real(spelled);
     // In `eslint ./src`, the folder is what the command works on.
-    if ((await this.stat(path))?.kind !== "folder") this.places.set(path, GIT_COMMAND).set(spelled, GIT_COMMAND);
+    if (this.stat(path)?.kind !== "folder") for (const name of [path, spelled]) this.guard(name, GIT_COMMAND);
   }
 
-  private async hookFolder(spelled: string, root: string): Promise<void> {
-    const folder = await this.real(spelled);
+  private hookFolder(spelled: string, root: string): void {
+    const folder = this.real(spelled);
     // With `hooksPath = .`, the rest of the project is not a hook.
     const hooks = isInside(folder, root) ? GIT_HOOKS.split(/\s+/).map((name) => childOf(folder, name)) : [folder];
-    const links = hooks.length > 1 ? [] : ((await this.entriesOf(folder))?.filter((it) => it.isSymbolicLink()) ?? []);
+    const links = hooks.length > 1 ? [] : (this.entriesOf(folder)?.filter((it) => it.isSymbolicLink()) ?? []);
     for (const hook of [...hooks, ...links.map(({ name }) => childOf(folder, name))])
-      this.places.set(hook === folder ? hook : await this.real(hook), GIT_HOOK);
+      this.guard(hook === folder ? hook : this.real(hook), GIT_HOOK);
     // A patch could put a folder in place of a link on the way.
-    if (hooks.length === 1) this.places.set(spelled, GIT_HOOK);
+    if (hooks.length === 1) this.guard(spelled, GIT_HOOK);
+  }
+
+  /** Work that was stopped half-way has not been done. */
+  private once(key: string, work: () => void): void {
+    if (this.done.has(key)) return;
+    this.done.add(key);
+    try {
+      work();
+    } catch (error) {
+      this.done.delete(key);
+      throw error;
+    }
   }
 
   private stat(path: string) {
-    return seen(() => this.fs.stat(path));
+    return seen(() => this.look.stat(path));
   }
 
-  private async real(path: string): Promise<string> {
-    return (await this.resolve(path)).path;
+  private real(path: string): string {
+    return this.resolve(path).path;
   }
 
   /** Empty unless the path leads to a small file. */
-  private async read(path: string, maxBytes = MIB): Promise<Buffer> {
-    const entry = await this.stat(path);
+  private read(path: string, maxBytes = MIB): Buffer {
+    const entry = this.stat(path);
     if (entry?.kind === "link") {
-      const target = await this.real(path);
+      const target = this.real(path);
       return target === path ? Buffer.alloc(0) : this.read(target, maxBytes);
     }
-    const bytes = entry?.kind === "file" && entry.size <= maxBytes ? await seen(() => this.fs.read(path)) : undefined;
+    const bytes = entry?.kind === "file" && entry.size <= maxBytes ? seen(() => this.look.read(path)) : undefined;
     return bytes ? asBuffer(bytes) : Buffer.alloc(0);
   }
 }
@@ -226,9 +259,9 @@ const OUT_OF_SIGHT = [
 ];
 
 /** What we may not read, or is lost in a loop of links, no other program of this user's reads either. Other errors stop the patch. */
-async function seen<T>(look: () => T | Promise<T>): Promise<T | undefined> {
+function seen<T>(look: () => T): T | undefined {
   try {
-    return await look();
+    return look();
   } catch (error) {
     const code = error instanceof PatchError ? error.problems[0]?.code : errorCode(error);
     if (OUT_OF_SIGHT.includes(code ?? "")) return undefined;

@@ -1,6 +1,7 @@
 // Turns options into what the stages need: a site once for each workspace, and a context for each patch.
 import { resolve, sep } from "node:path";
 import { disk } from "../fs/disk.js";
+import { Look, settled } from "../fs/look.js";
 import { hasOtherNames, type Storage } from "../fs/port.js";
 import { realPath } from "../fs/real-path.js";
 import { SimpleStorage, Snapshot } from "../fs/simple.js";
@@ -104,7 +105,8 @@ function syntaxSettings({ check, syntaxGate }: ApplyOptions, { trusted, workspac
 
 async function existingFolder(fs: Storage, path: string, role: string): Promise<string> {
   if (fs instanceof SimpleStorage) return path;
-  const real = await realPath(fs, path);
-  if ((await fs.stat(real))?.kind === "folder") return real;
+  const look = new Look(fs);
+  const real = await realPath(fs, path, look);
+  if ((await settled(() => look.stat(real)))?.kind === "folder") return real;
   throw new PatchError({ code: "bad-option", path, message: `the ${role} ${path} is not a folder` });
 }

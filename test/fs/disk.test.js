@@ -42,14 +42,14 @@ test("without hard links, a duplicate is a copy with the same bytes, mode and ti
   expect(disk.stat(join(cwd, "file2"))).toMatchObject({ modifiedAt: 1_000_000, links: 1 });
 });
 
-test("a file written in parts holds them, from any offset and at any size", () => {
+test("a file written in parts holds them, from any offset and at any size", async () => {
   const path = join(workspace(), "f");
   const size = fc.oneof(fc.nat(20), fc.nat(400_000), fc.constant(256 * 1024));
-  fc.assert(
-    fc.property(size, size, fc.array(size, { maxLength: 5 }), (kept, dropped, sizes) => {
+  await fc.assert(
+    fc.asyncProperty(size, size, fc.array(size, { maxLength: 5 }), async (kept, dropped, sizes) => {
       const parts = [kept, ...sizes].map((length, at) => Buffer.alloc(length, `part ${at}, `));
       fs.writeFileSync(path, Buffer.concat([parts[0], Buffer.alloc(dropped, "old")]));
-      disk.overwriteParts(path, parts, kept);
+      await disk.overwriteParts(path, { parts, unchanged: kept }).flush;
       expect(fs.readFileSync(path).equals(Buffer.concat(parts))).toBe(true);
     }),
   );
