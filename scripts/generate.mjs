@@ -4,12 +4,21 @@ import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 import * as ohm from "ohm-js";
 import { compileLines } from "./compile-lines.mjs";
+import { indexNames } from "./index-names.mjs";
 
 const root = new URL("..", import.meta.url);
 const read = (path) => fs.readFileSync(new URL(path, root), "utf8");
 
 function write(path, source, code) {
   fs.writeFileSync(new URL(path, root), `// Generated from ${source} by scripts/generate.mjs.\n${code}\n`);
+}
+
+/** What these modules of src/ export, before anything is built. */
+function importSource(...modules) {
+  const contents = modules.map((module) => `export * from "./${module}";`).join("");
+  const stdin = { contents, resolveDir: fileURLToPath(new URL("src", root)) };
+  const [bundle] = buildSync({ stdin, bundle: true, format: "esm", platform: "node", write: false }).outputFiles;
+  return import(`data:text/javascript,${encodeURIComponent(bundle.text)}`);
 }
 
 const grammar = ohm.grammar(read("grammar/patch.ohm"));
@@ -41,6 +50,13 @@ write(
   `export const LARK_GRAMMAR: string = ${JSON.stringify(read("grammar/patch.lark").replace(/^\/\/.*\n/gm, ""))};`,
 );
 
+const { listNames } = await importSource("policy/names/listed.js");
+write(
+  "src/policy/names/by-word.generated.ts",
+  "the names beside it",
+  `export const NAMES_BY_WORD: string = ${JSON.stringify(JSON.stringify(indexNames(listNames())))};`,
+);
+
 await writeCommonReadings();
 
 /** Parses sections of the usual shapes now, so that the command need not load Ohm for them, which takes 12 ms. */
@@ -52,16 +68,7 @@ async function writeCommonReadings() {
       `export const COMMON_READINGS: string = ${JSON.stringify(entries.map((entry) => `\n${entry.join(" ")}`).join(""))};`,
     );
   store([]);
-  const contents = 'export * from "./parse.js"; export * from "./readings.js";';
-  const resolveDir = fileURLToPath(new URL("src/patch", root));
-  const [bundle] = buildSync({
-    stdin: { contents, resolveDir },
-    bundle: true,
-    format: "esm",
-    platform: "node",
-    write: false,
-  }).outputFiles;
-  const { parsePatch, readings } = await import(`data:text/javascript,${encodeURIComponent(bundle.text)}`);
+  const { parsePatch, readings } = await importSource("patch/parse.js", "patch/readings.js");
 
   const orders = (lines) =>
     lines.flatMap((line) => ["", ...orders(lines.filter((it) => it !== line))].map((rest) => line + rest));

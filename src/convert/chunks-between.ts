@@ -7,6 +7,7 @@ import { attempt } from "../problem.js";
 import { BOM } from "../text/encoding.js";
 import { diffLineLists, type Replacement } from "../text/line-diff.js";
 import { type Ending, Lines, wholeLines } from "../text/lines.js";
+import { splicedParts } from "../text/splice.js";
 import { chunkLine, sharedEnding } from "./chunk-lines.js";
 import { type FileText, isAsciiText, matchedBytes, unknownEncoding } from "./file-text.js";
 
@@ -40,7 +41,7 @@ export function chunksBetween(file: FileText, after: string, { pinned }: { pinne
   const verified = attempt(() => {
     const chunks = writer.placeable(replacements, new Lines(bytes, skip * Buffer.byteLength(BOM)), pinned);
     const result = updateBytes(bytes, chunks, { path: file.path, mayQuote: false, strict: true });
-    return Buffer.concat(result.parts).equals(matchedBytes(file, after)) ? chunks : undefined;
+    return Buffer.concat(splicedParts(bytes, result.splices)).equals(matchedBytes(file, after)) ? chunks : undefined;
   });
   if (verified.ok && verified.value) return verified.value;
   const whole = new ChunkWriter(wholeLines(file.text), false);

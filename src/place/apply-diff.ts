@@ -3,6 +3,7 @@ import { KnownLines } from "../patch/debris/passage.js";
 import type { Chunk } from "../patch/patch.js";
 import { parseSection } from "../patch/section.js";
 import { PatchError, unwrap } from "../problem.js";
+import { splicedParts } from "../text/splice.js";
 import { updateBytes } from "./update.js";
 
 /**
@@ -22,8 +23,8 @@ export function applyDiff(input: string, diff: string, mode: "default" | "create
     throw new PatchError({ code: "needs-context", message: "nothing says where chunk 1 goes", help });
   }
   const bytes = Buffer.from(input);
-  const { parts, splices } = updateBytes(bytes, chunks, { path: operation.path, mayQuote: true, strict: false });
-  if (bytes.length !== input.length) return Buffer.concat(parts).toString();
+  const { splices } = updateBytes(bytes, chunks, { path: operation.path, mayQuote: true, strict: false });
+  if (bytes.length !== input.length) return Buffer.concat(splicedParts(bytes, splices)).toString();
 
   // In ASCII a byte's offset is a character's, so what stays need not be decoded again.
   let [output, at] = ["", 0];

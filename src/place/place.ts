@@ -23,12 +23,15 @@ interface Turn {
   readonly situation: Situation;
 }
 
-export interface Placement extends Turn {
+export interface Placed {
+  readonly target: Target;
   readonly place: Candidate;
   /** The place's edits, with the file's indentation and spelling. */
   readonly edits: readonly Edit[];
   readonly reindented: boolean;
 }
+
+export interface Placement extends Turn, Placed {}
 
 /** Why a chunk has no place. `explain/` puts it into words. */
 export type Miss = Turn &

@@ -1,7 +1,8 @@
 import type { ChunkLine } from "../patch/patch.js";
 import type { Ending, Lines } from "../text/lines.js";
 import type { Splice } from "../text/splice.js";
-import type { Placement } from "./place.js";
+import type { Placed } from "./place.js";
+import type { Edit, Target } from "./target.js";
 
 /** Lines to take out at `line`, and to put there. */
 interface LineEdit {
@@ -13,8 +14,9 @@ interface LineEdit {
 }
 
 /** Turns placed chunks into splices of whole lines. Context is never rewritten. */
-export function splicesFor(file: Lines, placements: readonly Placement[]): Splice[] {
-  const edits = placements.flatMap(({ target, edits }) => edits.map((edit) => ({ edit, old: target.old })));
+export function splicesFor(file: Lines, placements: readonly Placed[]): Splice[] {
+  const edits: { edit: Edit; old: Target["old"] }[] = [];
+  for (const placed of placements) for (const edit of placed.edits) edits.push({ edit, old: placed.target.old });
   const joined: LineEdit[] = [];
   for (const { edit, old } of edits.sort((a, b) => a.edit.line - b.edit.line || a.edit.removed - b.edit.removed)) {
     let last = joined.at(-1);

@@ -3,11 +3,12 @@ import type { Chunk, ChunkLine } from "../patch/patch.js";
 import { PatchError } from "../problem.js";
 import { BOM, utf8BomLength } from "../text/encoding.js";
 import { Lines } from "../text/lines.js";
-import { type Splice, splicedParts } from "../text/splice.js";
+import type { Splice } from "../text/splice.js";
 import { type Certainty, certaintyOf } from "./certainty.js";
 import { type ExplainOptions, explain } from "./explain/explain.js";
 import { NUL_HELP } from "./explain/near-miss.js";
-import { type Placement, place } from "./place.js";
+import { type Placed, place } from "./place.js";
+import { placePlainly } from "./plain.js";
 import { splicesFor } from "./splices.js";
 import type { Tolerance } from "./target.js";
 
@@ -22,12 +23,11 @@ export interface Landing {
   readonly reindented: boolean;
 }
 
-export function landingOf({ target, place: { start, tolerance, reordered }, reindented }: Placement): Landing {
+export function landingOf({ target, place: { start, tolerance, reordered }, reindented }: Placed): Landing {
   return { chunk: target.index + 1, line: start + 1, tolerance, reordered, reindented };
 }
 
 export interface Updated {
-  readonly parts: readonly Buffer[];
   readonly splices: readonly Splice[];
   readonly landings: readonly Landing[];
   readonly certainty: Certainty;
@@ -60,12 +60,16 @@ function updateUtf8(before: Buffer, written: readonly Chunk[], options: UpdateOp
   }
   const { chunks, from } = setBomAside(written, utf8BomLength(before));
   const file = new Lines(before, from);
+  const updated = (placed: readonly Placed[], certainty: Certainty): Updated => ({
+    splices: splicesFor(file, placed),
+    landings: placed.map(landingOf),
+    certainty,
+  });
+  const plain = placePlainly(file, chunks);
+  if (plain) return updated(plain, "exact");
   const { placements, misses } = place(file, chunks, options);
   if (misses.length > 0) throw new PatchError(explain(misses, options));
-
-  const splices = splicesFor(file, placements);
-  const landings = placements.map(landingOf);
-  return { parts: splicedParts(before, splices), splices, landings, certainty: certaintyOf(placements) };
+  return updated(placements, certaintyOf(placements));
 }
 
 /** A BOM is no part of line 1, even where a chunk spells it, unless the chunk is out to remove it. */

@@ -1,10 +1,10 @@
 // Matches paths with the names that are guarded whatever the policy says, as any file system might read them.
 import { basename } from "node:path";
 import { childOf, isInside } from "../fs/paths.js";
-import { AGENT_MARKDOWN, AGENT_SETTINGS, ORDINARY_FOLDERS } from "./names/agents.js";
-import { COMMANDS } from "./names/commands.js";
+import { ORDINARY_FOLDERS } from "./names/agents.js";
+import { NAMES_BY_WORD } from "./names/by-word.generated.js";
 import type { Guard } from "./names/kind.js";
-import { SECRETS } from "./names/secrets.js";
+import { type Listed, listNames } from "./names/listed.js";
 
 /** Without case, the code points that HFS+ ignores, and the dots, spaces and stream names that NTFS drops from a name's end. */
 export function plainSpelling(path: string): string {
@@ -60,58 +60,31 @@ const sourceOf = (name: string): string =>
   (/^[~.]\//.test(name) ? "\\n" : "/") +
   name.replace(/\*\*\/|[*.{,}]/g, (it) => SYNTAX[it] as string).replace(/\/$/, "(?:/[^\\n]*)?");
 
-/** The longest text that every match of a name holds. */
-function clueOf(name: string): string {
-  let longest = "";
-  const outsideBraces = name.replace(/\{(?:[^{}]|\{[^{}]*\})*\}/g, "*");
-  for (const text of `/${outsideBraces.replace(/^[~.]\/(?:\*\*\/)?/, "")}`.replace(/\/$/, "").split(/\*\*\/|\*/))
-    if (text.length > longest.length) longest = text;
-  return longest;
+type NameIndex = Partial<Record<string, readonly [number: number, otherWord: string][]>>;
+
+let byWord: NameIndex | undefined;
+let listed: readonly Listed[] | undefined;
+const patterns = new Map<string, RegExp>();
+
+function matches(name: string, lines: string): boolean {
+  if (!patterns.has(name)) patterns.set(name, new RegExp(`${sourceOf(name)}\\n`));
+  return (patterns.get(name) as RegExp).test(lines);
 }
 
-const MANY_PATHS = 16;
-
-/**
- * Finds the first of these names that the lines match. To compile all names takes longer than to apply a patch, so each
- * waits for a path that holds its clue.
- */
-function finderOf(names: readonly string[]): (lines: string) => string | undefined {
-  let entries: { name: string; clue: string; regex?: RegExp }[] | undefined;
-  let anyClue: RegExp | undefined;
-  let calls = 0;
-  return (lines) => {
-    entries ??= names.map((name) => ({ name, clue: clueOf(name) }));
-    // For many paths, one search for all the clues repays its compiling.
-    if (++calls === MANY_PATHS) anyClue = new RegExp(entries.map(({ clue }) => clue.replace(/\W/g, "\\$&")).join("|"));
-    if (anyClue?.test(lines) === false) return undefined;
-    return entries.find((entry) => {
-      if (!lines.includes(entry.clue)) return false;
-      entry.regex ??= new RegExp(`${sourceOf(entry.name)}\\n`);
-      return entry.regex.test(lines);
-    })?.name;
-  };
+/** The names that the build has filed under the words of these lines, in their order. No other name can match them. */
+function candidatesFor(lines: string): Listed[] {
+  byWord ??= Object.setPrototypeOf(JSON.parse(NAMES_BY_WORD), null) as NameIndex;
+  const words = lines.match(/[a-z\d]+|~\/\./g) ?? [];
+  const numbers: number[] = [];
+  for (const word of words) {
+    const entries = byWord[word];
+    if (entries) for (const [number, otherWord] of entries) if (lines.includes(otherWord)) numbers.push(number);
+  }
+  if (numbers.length === 0) return [];
+  listed ??= listNames();
+  return [...new Set(numbers)].sort((a, b) => a - b).map((number) => listed?.[number] as Listed);
 }
 
-/** Most names have a hidden part and most paths have none, so those names are not even prepared for such a path. */
-function anyOf(names: () => readonly string[]): (lines: string) => string | undefined {
-  let all: ReturnType<typeof finderOf> | undefined;
-  let visible: typeof all;
-  return (lines) => {
-    if (lines.includes("/.")) {
-      all ??= finderOf(names());
-      return all(lines);
-    }
-    visible ??= finderOf(names().filter((name) => !/^\.[^/]|\/\./.test(name)));
-    return visible(lines);
-  };
-}
-
-const KINDS = [...SECRETS, ...AGENT_SETTINGS, ...COMMANDS].map((kind) => ({
-  kind,
-  find: anyOf(() => Object.values(kind.names).flat()),
-  excepts: anyOf(() => kind.except ?? []),
-}));
-const isAgentMarkdown = anyOf(() => AGENT_MARKDOWN);
 let ordinary: RegExp | undefined;
 
 function outsideOrdinaryFolders(lines: string): string {
@@ -123,11 +96,12 @@ function outsideOrdinaryFolders(lines: string): string {
 function guardsOnSpelling(path: string, anchors: Anchors): Guard[] {
   const lines = outsideOrdinaryFolders(linesOf(path, anchors));
   const guards: Guard[] = [];
-  for (const { kind, find, excepts } of KINDS) {
-    const name = find(lines);
-    if (name === undefined || excepts(lines)) continue;
-    const reader = Object.keys(kind.names).find((tool) => [kind.names[tool]].flat().includes(name));
-    guards.push({ rule: kind.rule, reason: `${reader} ${kind.why}` });
+  let last: Listed["kind"];
+  for (const { name, kind, reader } of candidatesFor(lines)) {
+    if (!kind || kind === last || !matches(name, lines)) continue;
+    last = kind;
+    if (!kind.except?.some((it) => matches(it, lines)))
+      guards.push({ rule: kind.rule, reason: `${reader} ${kind.why}` });
   }
   return guards;
 }
@@ -148,5 +122,8 @@ export function guardsOn(path: string, anchors: Anchors): Guard[] {
   return [...guards, ...others.filter(({ rule }) => rule === "secret" || name.includes(":"))];
 }
 
-export const isAgentPrompt = (path: string, anchors: Anchors): boolean =>
-  /\.md$/i.test(path) && isAgentMarkdown(linesOf(path, anchors)) !== undefined;
+export function isAgentPrompt(path: string, anchors: Anchors): boolean {
+  if (path.slice(-3).toLowerCase() !== ".md") return false;
+  const lines = linesOf(path, anchors);
+  return candidatesFor(lines).some(({ name, kind }) => !kind && matches(name, lines));
+}

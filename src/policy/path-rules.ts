@@ -36,10 +36,13 @@ export function judgePath(need: Need, ruleset: Ruleset): Finding[] {
     findings.push(finding(need, "ask", "outside-roots", "it is outside the writable roots"));
   if (!need.isFolder) {
     // A link to a folder is no file: with `.claude/skills` a link, the name that counts is `.claude/skills/a/SKILL.md`.
-    const files = names.filter((name) => !need.via.includes(name) || !leadsAbove(name, path, ruleset));
-    const byName = files.flatMap((name) => guardsOn(name, anchorsOf(name, ruleset)));
-    const byPlace = placeGuards(ruleset, (place) => isInside(place, foldedName(path)));
-    findings.push(...guardFindings(need, [...byName, ...byPlace], ruleset));
+    const guards: Guard[] = [];
+    for (const name of names)
+      if (!need.via.includes(name) || !leadsAbove(name, path, ruleset))
+        guards.push(...guardsOn(name, anchorsOf(name, ruleset)));
+    const folded = foldedName(path);
+    guards.push(...placeGuards(ruleset, (place) => isInside(place, folded)));
+    findings.push(...guardFindings(need, guards, ruleset));
   }
 
   const matching = (globs: GlobSet) => names.map(globs).find(Boolean);
@@ -59,9 +62,12 @@ export const anchorsOf = (path: string, { roots, home }: Ruleset): Anchors => ({
   home,
 });
 
-/** `test` gets folded names: a folder that is not there yet can be made in any case, and may still be found. */
-export const placeGuards = ({ surroundings }: Ruleset, test: (place: string) => boolean): Guard[] =>
-  surroundings.flatMap(({ places }) => [...places].flatMap(([place, guard]) => (test(foldedName(place)) ? guard : [])));
+/** `test` gets folded names. */
+export function placeGuards({ surroundings }: Ruleset, test: (place: string) => boolean): Guard[] {
+  const guards: Guard[] = [];
+  for (const { places } of surroundings) places.forEach((guard, place) => void (test(place) && guards.push(guard)));
+  return guards;
+}
 
 /** One for each rule, unless an allow rule names the file. */
 export function guardFindings(need: Need, guards: readonly Guard[], ruleset: Ruleset): Finding[] {
@@ -72,6 +78,7 @@ export function guardFindings(need: Need, guards: readonly Guard[], ruleset: Rul
 
 /** Twice, for a link that lies in a linked folder. */
 export function namesOf({ path, via }: Pick<Need, "path" | "via">, { surroundings }: Ruleset): string[] {
+  if (via.length === 0 && surroundings.every(({ aliases }) => aliases.size === 0)) return [path];
   const aliasesOf = (name: string) =>
     surroundings
       .flatMap(({ aliases }) => atOrAbove(name, aliases))

@@ -2,7 +2,7 @@
 import { PatchError, type Problem } from "../../problem.js";
 import { clip } from "../../text/words.js";
 import { AS_WRITTEN, type Operation } from "../patch.js";
-import { KnownLines, type Passage, passageOfChunk, passageOfFile } from "./passage.js";
+import { KnownLines, type Passage, passageOfChunk, passageOfFile, sideOf } from "./passage.js";
 import { RULES } from "./rules.js";
 import { MAX_EXAMINED, Suspect } from "./suspect.js";
 
@@ -39,6 +39,8 @@ export function debrisIn(passage: Passage, wayThrough = IN_A_PATCH): Problem | u
 function problemsOf(operation: Operation, file: KnownLines, wayThrough?: string): Problem[] {
   if (operation.kind === "delete" || operation.asWritten) return [];
   if (operation.kind === "add") return [debrisIn(passageOfFile(operation, file), wayThrough) ?? []].flat();
+  // One look at all that is added clears most Updates. The one rule that it would miss is for whole files.
+  if (!hasSignOfDebris(sideOf(operation.chunks, "added"))) return [];
   return operation.chunks.flatMap((chunk) => {
     const problem = debrisIn(passageOfChunk(operation.moveTo ?? operation.path, chunk, file), wayThrough);
     return problem ? { ...problem, ...(chunk.patchLine ? { line: chunk.patchLine } : {}) } : [];

@@ -41,11 +41,13 @@ export function passageOfFile({ path, content }: Pick<AddFile, "path" | "content
   return { path, added: content, isWhole: true, removed: file, file };
 }
 
-export function passageOfChunk(path: string, { lines }: Chunk, file: KnownLines): Passage {
-  const side = (wanted: ChunkLine["kind"]) => {
-    let side = "";
-    for (const { kind, text } of lines) if (kind === wanted) side += `${text}\n`;
-    return side;
-  };
-  return { path, added: side("added"), isWhole: false, removed: new KnownLines(() => side("removed")), file };
+export function sideOf(chunks: readonly Chunk[], wanted: ChunkLine["kind"]): string {
+  let side = "";
+  for (const { lines } of chunks) for (const { kind, text } of lines) if (kind === wanted) side += `${text}\n`;
+  return side;
+}
+
+export function passageOfChunk(path: string, chunk: Chunk, file: KnownLines): Passage {
+  const removed = new KnownLines(() => sideOf([chunk], "removed"));
+  return { path, added: sideOf([chunk], "added"), isWhole: false, removed, file };
 }
