@@ -27,12 +27,16 @@ const { metafile } = buildSync({
   entryPoints: ["src/hosts/cli/main.ts"],
   outfile: "dist/bundle.js",
   // Wrapped here, so that the launcher need not copy it.
-  banner: { js: "(function (module, require, bundlePath) {" },
+  banner: { js: "(function (module, require) {" },
   footer: { js: "})" },
   // Rarely needed, so they are required when used instead of read at every start.
   external: ["iconv-lite", "vscode-jsonrpc", "cross-spawn", "*/mcp-sdk.js", "./ohm.js", ...PARSERS],
-  alias: { "ohm-js": "./scripts/ohm-on-demand.js", "node:fs": "./scripts/fs-once.js" },
-  define: { IS_COMMAND: "true", "import.meta.url": "bundlePath" },
+  alias: {
+    "ohm-js": "./scripts/ohm-on-demand.js",
+    "node:fs": "./scripts/fs-once.js",
+    "node:module": "./scripts/own-require.js",
+  },
+  define: { IS_COMMAND: "true", "import.meta.url": "undefined" },
   conditions: ["patchgate-source", "module"],
   mainFields: ["module", "main"],
   supported: { "dynamic-import": false },

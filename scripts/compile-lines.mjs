@@ -13,20 +13,21 @@ const escaped = (text) =>
 /** `set` is the inside of a character class, for an expression that matches exactly one character. */
 const oneOf = (set, sample) => ({ pattern: `[${set}]`, set, sample });
 
-/** Each alternative of the rule `line`, in order: its name, its pattern, and a shortest line that matches it. */
+/** Each alternative of the rule `line`, in order: its name, its pattern, a shortest line that matches it, and any sure first character. */
 export function compileLines(grammar) {
   function compile(expression, args) {
     if (expression instanceof pexprs.Param) return args[expression.index];
     if (expression instanceof pexprs.Apply) return apply(expression, args);
     if (expression instanceof pexprs.Terminal) {
       const text = expression.obj;
-      return { pattern: escaped(text), sample: text, ...(text.length === 1 && { set: escaped(text) }) };
+      return { pattern: escaped(text), sample: text, first: text[0], ...(text.length === 1 && { set: escaped(text) }) };
     }
     if (expression instanceof pexprs.Range) return oneOf(`${expression.from}-${expression.to}`, expression.from);
     if (expression instanceof pexprs.Alt) return choice(expression.terms.map((term) => compile(term, args)));
     if (expression instanceof pexprs.Seq) return sequence(expression.factors.map((factor) => compile(factor, args)));
     const inner = compile(expression.expr, args);
-    if (expression instanceof pexprs.Not) return { pattern: `(?!${inner.pattern})`, sample: "", excluded: inner.set };
+    if (expression instanceof pexprs.Not)
+      return { pattern: `(?!${inner.pattern})`, sample: "", excluded: inner.set, isLookahead: true };
     if (expression instanceof pexprs.Iter) return repetition(inner, expression.operator);
     throw new Error(`a rule for a line cannot hold ${expression}`);
   }
@@ -45,8 +46,8 @@ export function compileLines(grammar) {
   }
 
   return grammar.rules.line.body.terms.map((term) => {
-    const { pattern, sample } = compile(term, []);
-    return { name: String(term).replace(/^line_/, ""), pattern, sample };
+    const { pattern, sample, first } = compile(term, []);
+    return { name: String(term).replace(/^line_/, ""), pattern, sample, first };
   });
 }
 
@@ -61,7 +62,11 @@ function sequence(factors) {
   const [first, second] = factors;
   if (factors.length === 2 && first.excluded && second.isAny)
     return { pattern: `[^${first.excluded}]`, sample: second.sample };
-  return { pattern: factors.map((it) => it.pattern).join(""), sample: factors.map((it) => it.sample).join("") };
+  return {
+    pattern: factors.map((it) => it.pattern).join(""),
+    sample: factors.map((it) => it.sample).join(""),
+    first: factors.find(({ isLookahead }) => !isLookahead)?.first,
+  };
 }
 
 function repetition({ pattern, set, sample }, operator) {

@@ -33,10 +33,10 @@ write(
   `export const RECIPE: string = ${JSON.stringify(JSON.stringify(recipe))};`,
 );
 
-const kinds = compileLines(grammar).map(({ name, pattern, sample }, index) => {
+const kinds = compileLines(grammar).map(({ name, pattern, sample, first }, index) => {
   const landmark = grammar.match(sample, "landmark").succeeded();
   const fields = JSON.stringify({ name, sample, landmark, id: String.fromCharCode(48 + index) });
-  return `  { pattern: /${pattern}/y, ${fields.slice(1)},\n`;
+  return `  { pattern: /${pattern}/y, first: ${JSON.stringify(first)}, ${fields.slice(1)},\n`;
 });
 write("src/patch/lines.generated.ts", "grammar/patch.ohm", `export const LINE_KINDS = [\n${kinds.join("")}] as const;`);
 write(

@@ -23,7 +23,7 @@ import {
   type Transaction,
   transactionFor,
 } from "./steps.js";
-import { ignoringErrors, sweep, unless, workFolderOf } from "./work-folder.js";
+import { ignoringErrors, sweep, unless, workFile, workFolderOf } from "./work-folder.js";
 
 type Progress = (stage: "write", done: number, total: number) => void;
 
@@ -36,6 +36,7 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
   const { fs } = storage;
   const home = folders[0] as string;
   const transaction = await transactionFor(fs, plan, lease);
+  const renamed = renamingFolders(transaction);
   const writer = new StepWriter(fs, transaction, plan);
 
   try {
@@ -46,7 +47,7 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
     throwIfCancelled(storage);
     await writer.writeAll(seen, progress);
     // I4: the changes are durable before the seal goes. Its removal is the commit point.
-    await flushExisting(fs, writer.written, renamingFolders(transaction));
+    await flushExisting(fs, writer.written, renamed);
     await writer.requireFlushed();
     await fs.remove(seal);
   } catch (error) {
@@ -64,7 +65,8 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
 
   try {
     await unless(["ENOENT"], () => fs.flush([], [workFolderOf(home)]));
-    await sweep(fs, folders, id);
+    const onlyEdits = folders.length === 1 && renamed.size === 0;
+    await (onlyEdits ? fs.discard([workFile(home, id, "journal")]) : sweep(fs, folders, id));
     return [];
   } catch (error) {
     const message = `the patch is applied, but flushing or tidying up failed (${causeOf(error)}); run \`patchgate recover\``;

@@ -38,6 +38,8 @@ interface Obstacle {
   readonly closed?: boolean;
 }
 
+/** What a lock holds. Its .gitignore and its seal are then further names for it, which cost less than new files. */
+const IGNORE_ALL = Buffer.from("*\n");
 const MAX_WAIT_MS = 60_000;
 /** About two seconds, for another user's work folder in which no running holder can be seen. */
 const MAX_BLIND_WAITS = 50;
@@ -135,11 +137,10 @@ export class Lease {
     }
     this.won = true;
     for (const folder of this.folders)
-      await unless(["EEXIST"], () => fs.create(gitignoreOf(folder), [Buffer.from("*\n")]));
+      await unless(["EEXIST"], () => fs.duplicate(this.lockIn(folder), gitignoreOf(folder)));
     // For those who cannot ask whether this process is running, and go by the lock's age.
     this.renewal = setInterval(() => {
-      for (const folder of this.folders)
-        void ignoringErrors(() => fs.overwrite(this.lockIn(folder), Buffer.from("\n")));
+      for (const folder of this.folders) void ignoringErrors(() => fs.overwrite(this.lockIn(folder), IGNORE_ALL));
     }, LOCK_RENEWAL_MS);
     this.renewal.unref?.();
   }
@@ -149,7 +150,7 @@ export class Lease {
     for (const folder of this.folders) {
       await makeWorkFolder(fs, folder);
       try {
-        await fs.create(this.lockIn(folder), []);
+        await fs.create(this.lockIn(folder), [IGNORE_ALL]);
       } catch (error) {
         if (errorCode(error) === "ENOENT") return { folder };
         if (errorCode(error) === "EACCES") return (await this.lookIn(folder)) ?? { folder, closed: true };

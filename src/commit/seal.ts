@@ -1,4 +1,4 @@
-// A transaction is pending while its seal exists: an empty file whose name vouches for the journal.
+// A transaction is pending while its seal exists: a file whose name vouches for the journal.
 //
 //   ID.INODE-CTIME-SIZE-BIRTHTIME-CHECKSUM-PLACE.seal     (version 1 ends after SIZE)
 import { relative, resolve } from "node:path";
@@ -34,9 +34,10 @@ export async function writeSealed(fs: FileSystem, transaction: Transaction): Pro
     await fs.create(workFile(folder, id, `${index}.home`), [Buffer.from(JSON.stringify(ways))]);
   }
 
-  const flushAll = () => fs.flush(files, [...folders, ...folders.map(workFolderOf)]);
   const isSmall = others.length === 0 && parts.reduce((sum, part) => sum + part.length, 0) <= MAX_CHECKSUMMED_BYTES;
-  if (!isSmall) await flushAll();
+  if (!isSmall) await fs.flush(files, [...folders, ...folders.map(workFolderOf)]);
+  // With a checksum the seal need not wait for the journal, so the two are flushed in one round.
+  const begun = isSmall ? fs.beginFlush?.(files, folders) : undefined;
   const entry = await fs.stat(journal);
   if (!entry) throw Object.assign(new Error(`${journal} was removed while the patch ran`), { code: "ENOENT" });
   const seal = workFile(
@@ -44,8 +45,10 @@ export async function writeSealed(fs: FileSystem, transaction: Transaction): Pro
     id,
     `${[...stampOf(entry), isSmall ? checksumOf(parts) : "", placeOf(home)].join("-")}.seal`,
   );
-  await fs.create(seal, []);
-  await (isSmall ? flushAll() : fs.flush([], [workFolderOf(home)]));
+  await fs.duplicate(workFile(home, id, "lock"), seal);
+  await (isSmall && !begun ? fs.flush(files, [home, workFolderOf(home)]) : fs.flush([], [workFolderOf(home)]));
+  const error = await begun;
+  if (error) throw error;
   return seal;
 }
 

@@ -41,10 +41,13 @@ export const disk = {
   moveFolder: (from, to) => fs.renameSync(from, to),
   removeFolder: (path) => fs.rmdirSync(path),
   flush,
+  // On Windows a scanner may hold a new file, and only a flush that is waited for can be tried again.
+  ...(!WINDOWS && { beginFlush }),
 } satisfies FileSystem;
 
 // A wrapper such as `{ ...disk, overwrite }` must not inherit a shortcut round its own methods.
-Object.defineProperties(disk, { overwriteParts: { enumerable: false }, moveFolder: { enumerable: false } });
+for (const name of ["overwriteParts", "moveFolder", "beginFlush"])
+  if (name in disk) Object.defineProperty(disk, name, { enumerable: false });
 
 function stat(path: string): Entry | undefined {
   let stats: fs.Stats | undefined;
@@ -201,6 +204,10 @@ async function discard(paths: readonly string[]): Promise<void> {
 function flush(files: readonly string[], folders: readonly string[]): Promise<void> {
   const paths = WINDOWS ? files.filter((path) => stat(path)?.writable !== false) : [...files, ...folders];
   return flushAll(paths, (fd) => (folders.length > 0 && !WINDOWS) || fs.fstatSync(fd).size <= BLOCK_BYTES);
+}
+
+function beginFlush(files: readonly string[], folders: readonly string[]): Flush {
+  return flushAll([...files, ...folders], () => false).then(undefined, (error) => error);
 }
 
 function withFile<T>(path: string, flags: fs.OpenMode, mode: number | undefined, use: (fd: number) => T): T {

@@ -111,4 +111,6 @@ export interface FileSystem extends FileReader {
   removeFolder(path: string): Awaitable<void>;
   /** Makes the bytes and modes of these files, and the names in these folders, survive a power loss. */
   flush(files: readonly string[], folders: readonly string[]): Awaitable<void>;
+  /** A `flush` of a few paths that goes on beside the calls after it. */
+  beginFlush?(files: readonly string[], folders: readonly string[]): Flush;
 }

@@ -57,6 +57,7 @@ export function retrying(fs: FileSystem): FileSystem {
     ...(fs.moveFolder && { moveFolder: retried(fs.moveFolder) }),
     removeFolder: retried(fs.removeFolder),
     flush: retried(fs.flush),
+    ...(fs.beginFlush && { beginFlush: fs.beginFlush.bind(fs) }),
   };
 }
 

@@ -1,9 +1,9 @@
 import { type Limits, pastLimit } from "../limits.js";
 import { PatchError } from "../problem.js";
 import type { Ending } from "../text/lines.js";
-import type { Label } from "./grammar.js";
+import { type Label, labelAt } from "./grammar.js";
 import type { AddFile, Chunk, ChunkLine, DeleteFile, Operation, UpdateFile } from "./patch.js";
-import { type Fields, fieldsOf, type LineKind, scan, trimPads } from "./scanner.js";
+import { type Fields, fieldsOf, type LineKind, type Outline, scan, trimPads } from "./scanner.js";
 import { type SourceLine, syntaxError } from "./syntax-error.js";
 
 type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
@@ -13,6 +13,13 @@ type OpenUpdate = Mutable<UpdateFile> & { chunks: Chunk[] };
 const ENDINGS: Partial<Record<Label, Ending>> = { noEnding: "", crlfEnding: "\r\n", crEnding: "\r", lfEnding: "\n" };
 const [LF, CR] = [10, 13];
 const EMPTY_CONTEXT: ChunkLine = { kind: "context", text: "" };
+
+/** Whole lines, the first of which is patch line `number`. Their outline has each kind among them once. */
+export interface Run {
+  readonly text: string;
+  readonly number: number;
+  readonly outline: Outline;
+}
 
 /** Builds operations from lines that the grammar has labelled. It refuses only on counts, which a grammar cannot make. */
 export class Assembler {
@@ -36,10 +43,11 @@ export class Assembler {
 
   constructor(private readonly limits: Limits) {}
 
-  /** Whole lines, the first of which is patch line `number`, and the label of each kind of line among them. */
-  take(text: string, number: number, labels: ReadonlyMap<LineKind, Label>): void {
+  /** `labels` is the grammar's reading of the run's outline. */
+  take({ text, number, outline }: Run, labels: string): void {
+    const allAdded = () => [...labels].every((_, at) => labelAt(labels, at) === "added");
     // The usual Add, in one step: no string is made for a line.
-    if (this.section?.kind === "add" && [...labels.values()].every((it) => it === "added") && !text.includes("\r")) {
+    if (this.section?.kind === "add" && allAdded() && !text.includes("\r")) {
       this.lastRun = withoutPluses(text);
       this.addLines(this.section, this.lastRun.slice(0, -1));
       this.hasPluses = true;
@@ -47,7 +55,7 @@ export class Assembler {
     }
     let lineNumber = number;
     scan(text, (kind, start, end) => {
-      const label = labels.get(kind) as Label;
+      const label = labelAt(labels, outline.indexOf(kind.id));
       let textEnd = end - 1;
       while (textEnd > start && text.charCodeAt(textEnd - 1) === CR) textEnd--;
       if (label === "verbatim" && this.hasPluses && this.section?.kind === "add")
@@ -74,13 +82,9 @@ export class Assembler {
     }
     if (section?.kind === "add" && lapse && !isMostOfFile(section.content.slice(lapse.length), lapse.length))
       throw new PatchError(syntaxError(["beginPatch", "addHeader", "added"], lapse.line));
-    [this.section, this.ending, this.heldBlanks, this.lapse, this.hasPluses] = [
-      undefined,
-      undefined,
-      "",
-      undefined,
-      false,
-    ];
+    this.section = this.ending = this.lapse = undefined;
+    this.heldBlanks = "";
+    this.hasPluses = false;
     if (!section) return;
     this.count("operations");
     this.operations.push(section);
@@ -179,7 +183,9 @@ export class Assembler {
       this.count("chunks");
       section.chunks.push(chunk);
     }
-    [this.chunk, this.numbersOldLines, this.heldEmptyLines] = [undefined, false, 0];
+    this.chunk = undefined;
+    this.numbersOldLines = false;
+    this.heldEmptyLines = 0;
   }
 }
 

@@ -12,23 +12,20 @@
 // A property test holds the result equal to what the grammar makes of the whole text.
 import type { Limits } from "../limits.js";
 import { PatchError } from "../problem.js";
-import { Assembler } from "./assemble.js";
-import { type Label, labelAt } from "./grammar.js";
+import { Assembler, type Run } from "./assemble.js";
 import type { Operation } from "./patch.js";
 import { readOutline } from "./readings.js";
-import { type KindName, kindNamed, type LineKind, SECTION_HEADERS, scan } from "./scanner.js";
+import { type KindName, kindNamed, kindsIn, type LineKind, type Outline, SECTION_HEADERS, scan } from "./scanner.js";
 import { cutOff, type SourceLine, syntaxError } from "./syntax-error.js";
 
 /** The grammar reads only whole patches, so lines are made up for what comes after a cut, and for what came before it. */
 interface Cut {
-  readonly after: readonly LineKind[];
-  readonly before: readonly LineKind[];
+  readonly after: Outline;
+  readonly before: Outline;
 }
 
-const cut = (after: KindName[], before: KindName[]): Cut => ({
-  after: after.map(kindNamed),
-  before: before.map(kindNamed),
-});
+const outlineOf = (names: KindName[]): Outline => names.map((name) => kindNamed(name).id).join("");
+const cut = (after: KindName[], before: KindName[]): Cut => ({ after: outlineOf(after), before: outlineOf(before) });
 
 const AT_EDGE = cut([], []);
 const AT_END_PATCH = cut(["endPatch"], ["beginPatch"]);
@@ -42,9 +39,9 @@ const CHUNK_LINES: readonly KindName[] = ["context", "removed", "added"];
 const MAX_LANDMARKS_IN_A_PIECE = 5000;
 
 /** A landmark, or the whole lines between two. */
-interface Span {
+interface Span extends Run {
   text: string;
-  readonly number: number;
+  outline: Outline;
   /** The first line of each kind. */
   readonly lines: SourceLine[];
 }
@@ -80,14 +77,15 @@ export class PatchReader {
         if (this.run) this.run.text += text.slice(runStart, start);
         this.landmark({ kind, text: text.slice(start, end), number });
         runStart = end;
-      } else if (kind !== previous && !this.run?.lines.some((line) => line.kind === kind)) {
+      } else if (kind !== previous && !this.run?.outline.includes(kind.id)) {
         // The first line without a prefix starts a new run, so that the grammar sees whether a "+" comes after it.
         if (this.run && kind.name === "text") {
           this.run.text += text.slice(runStart, start);
           [this.run, runStart] = [undefined, start];
         }
-        this.run ??= this.open("", number);
+        this.run ??= this.open({ text: "", number, outline: "", lines: [] });
         this.run.lines.push({ kind, text: text.slice(start, end), number });
+        this.run.outline += kind.id;
       }
       previous = kind;
     });
@@ -103,8 +101,7 @@ export class PatchReader {
     this.readPiece(AT_EDGE, undefined);
   }
 
-  private open(text: string, number: number): Span {
-    const span = { text, number, lines: [] };
+  private open(span: Span): Span {
     this.spans.push(span);
     return span;
   }
@@ -116,7 +113,7 @@ export class PatchReader {
       const message = `over ${MAX_LANDMARKS_IN_A_PIECE} lines in one chunk or section look like markers`;
       throw new PatchError({ code: "too-large", message, line: line.number, column: 1, help: "split the patch" });
     }
-    this.open(line.text, line.number).lines.push(line);
+    this.open({ text: line.text, number: line.number, outline: line.kind.id, lines: [line] });
     this.run = undefined;
   }
 
@@ -137,23 +134,23 @@ export class PatchReader {
   private readPiece(end: Cut, next: SourceLine | undefined): void {
     const { spans, assembler } = this;
     const { before } = this.pieceStart;
-    const outline = [...before];
-    for (const span of spans) for (const line of span.lines) outline.push(line.kind);
-    const reading = readOutline(outline.concat(end.after));
+    let outline = before;
+    for (const span of spans) outline += span.outline;
+    const reading = readOutline(outline + end.after);
     if (typeof reading === "number") {
       const lines = spans.flatMap((span) => span.lines);
       const found = lines[reading - before.length] ?? next;
-      const accepted = outline.slice(0, reading).map((kind) => kind.name);
+      const accepted = kindsIn(outline.slice(0, reading)).map((kind) => kind.name);
       throw new PatchError(found ? syntaxError(accepted, found) : cutOff(this.lineCount, spans.at(-1)?.text ?? ""));
     }
 
     let index = before.length;
-    for (const { text, number, lines } of spans) {
-      const labels = new Map<LineKind, Label>();
-      for (const { kind } of lines) labels.set(kind, labelAt(reading, index++));
-      assembler.take(text, number, labels);
+    for (const span of spans) {
+      assembler.take(span, reading.slice(index, index + span.outline.length));
+      index += span.outline.length;
     }
     if (end !== AT_CHUNK) assembler.closeSection();
-    [this.pieceStart, this.spans] = [end, []];
+    this.pieceStart = end;
+    this.spans = [];
   }
 }

@@ -1,6 +1,6 @@
 import { type Reading, read } from "./grammar.js";
 import { COMMON_READINGS } from "./readings.generated.js";
-import type { LineKind } from "./scanner.js";
+import { kindsIn, type Outline } from "./scanner.js";
 
 const MAX_CACHED = 4000;
 const MAX_CACHED_LINES = 100;
@@ -15,14 +15,18 @@ function stored(key: string): Reading | undefined {
 }
 
 /** What the grammar makes of lines of these kinds. */
-export function readOutline(outline: readonly LineKind[]): Reading {
-  let key = "";
-  for (const kind of outline) key += kind.id;
-  let reading = readings.get(key);
+export function readOutline(outline: Outline): Reading {
+  let reading = readings.get(outline);
   if (reading === undefined) {
-    reading = stored(key) ?? read(outline.map((kind) => kind.sample).join(""));
+    reading =
+      stored(outline) ??
+      read(
+        kindsIn(outline)
+          .map((kind) => kind.sample)
+          .join(""),
+      );
     if (readings.size === MAX_CACHED) readings.clear();
-    if (outline.length <= MAX_CACHED_LINES) readings.set(key, reading);
+    if (outline.length <= MAX_CACHED_LINES) readings.set(outline, reading);
   }
   return reading;
 }

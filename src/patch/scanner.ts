@@ -7,6 +7,8 @@ export interface LineKind {
   readonly name: KindName;
   /** Sticky. It matches a whole line, with its line feed. */
   readonly pattern: RegExp;
+  /** The character that all such lines start with, if there is one. */
+  readonly first: string | undefined;
   /** A short line of this kind, which stands for all of them in an outline. */
   readonly sample: string;
   /** Whether each such line has its own place in an outline. Repeats of any other kind are left out. */
@@ -19,11 +21,19 @@ export const KINDS: readonly LineKind[] = LINE_KINDS;
 
 export const kindNamed = (name: KindName): LineKind => KINDS.find((kind) => kind.name === name) as LineKind;
 
+/** Lines as the ids of their kinds. */
+export type Outline = string;
+
+export const kindsIn = (outline: Outline): LineKind[] =>
+  [...outline].map((id) => KINDS.find((kind) => kind.id === id) as LineKind);
+
 export const SECTION_HEADERS: readonly KindName[] = ["addHeader", "deleteHeader", "updateHeader"];
 
 /** The kind of the line at `start`, which must end in a line feed. The next line starts at `pattern.lastIndex`. */
 export function kindAt(text: string, start: number): LineKind {
+  const first = text[start] as string;
   for (const kind of KINDS) {
+    if (kind.first !== undefined && kind.first !== first) continue;
     kind.pattern.lastIndex = start;
     if (kind.pattern.test(text)) return kind;
   }

@@ -65,10 +65,14 @@ function onlyStart(file: Lines, { old, chunk }: Target): number {
 /** The first line from `from` on that starts with these bytes, and is longer by no more than a line ending. */
 function nextLike({ starts, bytes, count }: Lines, sought: Buffer, from: number): number {
   const { length } = sought;
+  // Lines differ most in the middle, where neither indentation nor punctuation is.
+  const middle = length >> 1;
+  const byte = sought[middle];
   for (let line = from; line < count; line++) {
     const start = starts[line] as number;
     const spare = (starts[line + 1] as number) - start - length;
-    if (spare < 0 || spare > 2) continue;
+    // Not `||`: which lines pass cannot be predicted, and one rare branch costs less than two common ones.
+    if ((Number(spare >>> 0 <= 2) & Number(bytes[Math.min(start + middle, bytes.length - 1)] === byte)) === 0) continue;
     let left = length;
     while (left > 0 && bytes[start + left - 1] === sought[left - 1]) left--;
     if (left === 0) return line;

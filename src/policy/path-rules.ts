@@ -38,8 +38,7 @@ export function judgePath(need: Need, ruleset: Ruleset): Finding[] {
     // A link to a folder is no file: with `.claude/skills` a link, the name that counts is `.claude/skills/a/SKILL.md`.
     const guards: Guard[] = [];
     for (const name of names)
-      if (!need.via.includes(name) || !leadsAbove(name, path, ruleset))
-        guards.push(...guardsOn(name, anchorsOf(name, ruleset)));
+      if (!need.via.includes(name) || !leadsAbove(name, path, ruleset)) guards.push(...guardsOnName(name, ruleset));
     const folded = foldedName(path);
     guards.push(...placeGuards(ruleset, (place) => isInside(place, folded)));
     findings.push(...guardFindings(need, guards, ruleset));
@@ -55,6 +54,17 @@ export function judgePath(need: Need, ruleset: Ruleset): Finding[] {
     }
   }
   return findings;
+}
+
+/** A name is judged when its file is read, and again with the plan. Each patch has a trusted layer of its own. */
+const judgedNames = new WeakMap<Layer, Map<string, readonly Guard[]>>();
+
+function guardsOnName(name: string, ruleset: Ruleset): readonly Guard[] {
+  const judged = judgedNames.get(ruleset.trusted) ?? new Map<string, readonly Guard[]>();
+  if (judged.size === 0) judgedNames.set(ruleset.trusted, judged);
+  const guards = judged.get(name) ?? guardsOn(name, anchorsOf(name, ruleset));
+  judged.set(name, guards);
+  return guards;
 }
 
 export const anchorsOf = (path: string, { roots, home }: Ruleset): Anchors => ({

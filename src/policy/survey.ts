@@ -94,7 +94,8 @@ export class Survey implements Surroundings {
       this.guardIfGitEntry(at);
       if (this.fs.onDisk && !isInside(at, this.top)) {
         this.linksIn(at);
-        if (this.stat(childOf(at, ".git"))) this.repository(at);
+        const mayHoldGit = this.entriesOf(at)?.some(({ name }) => name[0] === ".") ?? true;
+        if (mayHoldGit && this.stat(childOf(at, ".git"))) this.repository(at);
       }
       this.visited.add(at);
     }

@@ -4,7 +4,7 @@ import { sentences, sloppyPatches } from "patchgate/testing";
 import { expect, test } from "vitest";
 import { DEFAULT_LIMITS } from "../../src/limits.js";
 import { Assembler } from "../../src/patch/assemble.js";
-import { labelAt, patchGrammar, read } from "../../src/patch/grammar.js";
+import { patchGrammar, read } from "../../src/patch/grammar.js";
 import { readEnvelope } from "../../src/patch/parse.js";
 import { KINDS, kindAt } from "../../src/patch/scanner.js";
 import { attempt } from "../../src/problem.js";
@@ -115,7 +115,7 @@ function parseDirectly(text) {
   if (typeof reading === "number") return undefined;
   const assembler = new Assembler(DEFAULT_LIMITS);
   for (const [index, line] of text.split(/(?<=\n)/).entries()) {
-    assembler.take(line, index + 1, new Map([[kindAt(line, 0), labelAt(reading, index)]]));
+    assembler.take({ text: line, number: index + 1, outline: kindAt(line, 0).id }, reading[index]);
   }
   assembler.closeSection();
   return assembler.operations;

@@ -20,7 +20,7 @@ function load(folder: string, cache: string): { commands: Commands; script: vm.S
   } catch {}
   const script = new vm.Script(source, options);
   const bundle = { exports: {} };
-  script.runInThisContext()(bundle, require, filename);
+  script.runInThisContext()(bundle, require);
   return { commands: bundle.exports as Commands, script };
 }
 

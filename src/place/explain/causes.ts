@@ -1,7 +1,7 @@
 // The known reasons why a line of a chunk is not the file's.
 import type { ChunkLine } from "../../patch/patch.js";
 import { escapeCharacter } from "../../text/words.js";
-import { GARBLE, squeeze } from "../search/spelling.js";
+import { hasGarble, squeeze } from "../search/spelling.js";
 import { INVISIBLE } from "./quote.js";
 
 interface Difference {
@@ -48,7 +48,7 @@ const CAUSES: readonly ((difference: Difference) => string | false)[] = [
     without(/\\/g, it) &&
     it.text !== it.found &&
     "its backslashes are escaped differently from the file's: write every line as the file has it",
-  ({ text }) => GARBLE.test(text) && "its text that is not ASCII is garbled: read the file again as UTF-8",
+  ({ text }) => hasGarble(text) && "its text that is not ASCII is garbled: read the file again as UTF-8",
   (it) => {
     const invisible = (it.found.match(INVISIBLE) ?? it.text.match(INVISIBLE))?.[0];
     return (

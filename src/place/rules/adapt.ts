@@ -1,6 +1,6 @@
 // A chunk that matched loosely was typed loosely, and so were its added lines.
 import type { Lines } from "../../text/lines.js";
-import { GARBLE } from "../search/spelling.js";
+import { hasGarble } from "../search/spelling.js";
 import { type Edit, isBlank, isMatched, type Match, type Row, type Target } from "../target.js";
 import { reindent } from "./reindent.js";
 import { MAX_PARTNERS, respell } from "./respell.js";
@@ -36,10 +36,10 @@ export function adaptEdits(file: Lines, target: Target, { edits, rows }: Match) 
 
 function suspectText(rows: readonly Row[]): (text: string) => "escapes" | "garbled" | undefined {
   const garbled = rows.filter(({ fit }) => fit === "garbled");
-  const byQuestionMarks = garbled.some(({ text }) => !GARBLE.test(text));
+  const byQuestionMarks = garbled.some(({ text }) => !hasGarble(text));
   const escaped = rows.some(({ fit }) => fit === "escapes");
   return (text) => {
-    if (garbled.length > 0 && (GARBLE.test(text) || (byQuestionMarks && text.includes("?")))) return "garbled";
+    if (garbled.length > 0 && (hasGarble(text) || (byQuestionMarks && text.includes("?")))) return "garbled";
     return escaped && text.includes("\\") ? "escapes" : undefined;
   };
 }

@@ -4,9 +4,9 @@ import type { Lines } from "../../text/lines.js";
 import type { Match, Target } from "../target.js";
 import type { Claims } from "./order.js";
 
-/** A second bracket or blank line may well be meant, so only words count as a result. */
+/** A second bracket or blank line may well be meant, so only words count as a result. Unicode's classes are slow to compile. */
 const addsWords = ({ changes }: Target): boolean =>
-  changes.some(({ added }) => added.some(({ text }) => /[\p{L}\p{N}]/u.test(text)));
+  changes.some(({ added }) => added.some(({ text }) => /[a-z\d]/i.test(text) || /[\p{L}\p{N}]/u.test(text)));
 
 /**
  * The line at which the chunk's result already stands at the chunk's own place, if it does and no other chunk changes it.

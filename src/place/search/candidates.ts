@@ -4,7 +4,7 @@ import type { Row, Target } from "../target.js";
 import { align, rowOf, type Wanted } from "./align.js";
 import type { Pass, Search, Side } from "./search.js";
 import { lookalikes, type Range, votedSeeds } from "./seeds.js";
-import { ALIKE, GARBLE, isSubstantial } from "./spelling.js";
+import { ALIKE, hasGarble, isSubstantial } from "./spelling.js";
 
 /** Up to this many equal matches are all weighed. */
 export const MAX_TWINS = 24;
@@ -26,7 +26,7 @@ export function loosePass(search: Search, target: Target): Pass {
     if (search.at(level).starts(target).length > exact) return search.at(level);
   }
   // A console that knows only ASCII prints "?" for the rest.
-  const garbled = target.old.some(({ text }) => GARBLE.test(text) || text.includes("?")) && !search.isAscii;
+  const garbled = target.old.some(({ text }) => hasGarble(text) || text.includes("?")) && !search.isAscii;
   return search.at(garbled ? "garbled" : "folded");
 }
 
@@ -36,7 +36,7 @@ export function wantedOf(pass: Pass, target: Target, side: Side): Wanted {
     pass,
     lines,
     ids: pass.idsOf(target, side),
-    isGarbled: pass.level === "garbled" && lines.some(({ text }) => GARBLE.test(text)),
+    isGarbled: pass.level === "garbled" && lines.some(({ text }) => hasGarble(text)),
   };
 }
 

@@ -14,10 +14,12 @@ function foldTypography(text: string): string {
 }
 
 /** What a console leaves of text that it cannot decode: U+FFFD, control characters, or UTF-8 read as Latin-1, as in "Ã©". */
-export const GARBLE = /\ufffd|(?!\s)\p{Cc}|[\xc2-\xc3][\xa0-\xbf]|\xe2[\u2020\u0153]|(?!\p{ASCII})\p{L}\u20ac/u;
+export const hasGarble = (text: string): boolean =>
+  /\ufffd|(?!\s)\p{Cc}|[\xc2-\xc3][\xa0-\xbf]|\xe2[\u2020\u0153]|(?!\p{ASCII})\p{L}\u20ac/u.test(text);
 
 const [TAB, LF, SPACE, QUESTION_MARK, BACKSLASH] = [9, 10, 32, 63, 92];
-const WORD_BYTES = Uint8Array.from({ length: 256 }, (_, byte) => Number(/\w/.test(String.fromCharCode(byte))));
+/** 0 to 9, A to Z, "_", and a to z. */
+const WORD_BYTES = new Uint8Array(256).fill(1, 48, 58).fill(1, 65, 91).fill(1, 95, 96).fill(1, 97, 123);
 export const isWordByte = (byte = 0): boolean => WORD_BYTES[byte] === 1;
 
 /**
