@@ -7,10 +7,11 @@ import type { Placed } from "./place.js";
 import { appliedAt } from "./rules/retry.js";
 import { type Target, targetOf, wholeMatch } from "./target.js";
 
-/** Each chunk costs a pass over the line lengths. For more, one search for all is faster. */
+/** Each chunk costs a pass over the lines. For more, one search for all is faster. */
 const MAX_CHUNKS = 16;
 /** A file with more lines that look like the one sought is repetitive, which the full search is made for. */
 const MAX_LOOKALIKES = 16;
+const WORD_BYTES = 4;
 
 const hasHeader = ({ anchors, scope, startLine, endOfFile }: Chunk): boolean =>
   anchors.length > 0 || scope !== undefined || startLine !== undefined || endOfFile === true;
@@ -48,7 +49,7 @@ function onlyStart(file: Lines, { old, chunk }: Target): number {
       longest = text;
     }
   }
-  if (longest === "" || chunk.lines.some(({ ending }) => ending === "")) return -1;
+  if (longest.length < WORD_BYTES || chunk.lines.some(({ ending }) => ending === "")) return -1;
   const sought = Buffer.from(longest);
   let only = -1;
   for (let line = nextLike(file, sought, at), tried = 0; line >= 0; line = nextLike(file, sought, line + 1)) {
@@ -63,16 +64,18 @@ function onlyStart(file: Lines, { old, chunk }: Target): number {
 }
 
 /** The first line from `from` on that starts with these bytes, and is longer by no more than a line ending. */
-function nextLike({ starts, bytes, count }: Lines, sought: Buffer, from: number): number {
+function nextLike({ starts, bytes, view, count }: Lines, sought: Buffer, from: number): number {
   const { length } = sought;
   // Lines differ most in the middle, where neither indentation nor punctuation is.
-  const middle = length >> 1;
-  const byte = sought[middle];
+  const middle = (length - WORD_BYTES) >> 1;
+  const word = sought.readInt32LE(middle);
+  const lastStart = bytes.length - length;
   for (let line = from; line < count; line++) {
     const start = starts[line] as number;
+    if (start > lastStart) break;
+    if (view.getInt32(start + middle, true) !== word) continue;
     const spare = (starts[line + 1] as number) - start - length;
-    // Not `||`: which lines pass cannot be predicted, and one rare branch costs less than two common ones.
-    if ((Number(spare >>> 0 <= 2) & Number(bytes[Math.min(start + middle, bytes.length - 1)] === byte)) === 0) continue;
+    if (spare < 0 || spare > 2) continue;
     let left = length;
     while (left > 0 && bytes[start + left - 1] === sought[left - 1]) left--;
     if (left === 0) return line;

@@ -99,8 +99,8 @@ export class Planner {
 
   /** Lets a remote storage fetch all the files in one round trip. */
   async preload(paths: readonly string[]): Promise<void> {
-    const { survey, base } = this.context;
-    await survey.preload(paths.map((path) => resolve(base, path)));
+    const { survey, base, fs } = this.context;
+    if (fs.preload) await survey.preload(paths.map((path) => resolve(base, path)));
   }
 
   /** Runs one step on these paths, and keeps its problems for `finish`. */

@@ -165,7 +165,8 @@ export class WorkingText {
   }
 
   private catchUp(): void {
-    const list = this.unapplied?.list ?? [];
+    if (!this.unapplied) return;
+    const { list } = this.unapplied;
     this.unapplied = undefined;
     // A splice renews the blocks that lie within a probe of it, so no phrase and no CRLF forms across an old block's edge.
     const groups: { first: number; last: number; splices: Splice[] }[] = [];

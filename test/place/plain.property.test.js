@@ -9,7 +9,20 @@ import { Lines } from "../../src/text/lines.js";
 import { property } from "../support/fuzz.js";
 
 /** Few and alike, so that twins, near twins and results that are there already are common. */
-const text = fc.constantFrom("", "a", "ab", "abc", "ab ", " ab", "b", "}", "\u00e9", "f() {", "  x", "  y");
+const text = fc.constantFrom(
+  "",
+  "abcd",
+  "abcde",
+  "abcdef",
+  "abcd ",
+  " abcd",
+  "b",
+  "}",
+  "caf\u00e9",
+  "f() {",
+  "   x",
+  "   y",
+);
 const line = fc.tuple(text, fc.constantFrom("\n", "\n", "\n", "\r\n", "\r"));
 const spec = fc.record({
   gap: fc.integer({ min: -2, max: 5 }),
@@ -45,10 +58,10 @@ property(
 );
 
 test.each([
-  ["is placed", "x\nab\nc\n", 1],
-  ["is left to the rules beside a twin with other line endings", "ab\r\nc\rab\nc\n", undefined],
-  ["is left to the rules beside a twin that ends the file", "ab\nc\nab\nc", undefined],
+  ["is placed", "x\nabcd\nc\n", 1],
+  ["is left to the rules beside a twin with other line endings", "abcd\r\nc\rabcd\nc\n", undefined],
+  ["is left to the rules beside a twin that ends the file", "abcd\nc\nabcd\nc", undefined],
 ])("a chunk without a header %s", (_, content, start) => {
-  const lines = ["ab", "c"].map((text) => ({ kind: "removed", text }));
+  const lines = ["abcd", "c"].map((text) => ({ kind: "removed", text }));
   expect(placePlainly(new Lines(Buffer.from(content)), [{ anchors: [], lines }])?.[0].place.start).toBe(start);
 });

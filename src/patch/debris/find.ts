@@ -12,8 +12,10 @@ export const MAX_LINE_LENGTH = 100_000;
 
 export const IN_A_PATCH = `end its section with a line "${AS_WRITTEN}"`;
 
-/** Whether any rule would look twice at this text. */
-export const hasSignOfDebris = (text: string): boolean => RULES.some(({ sign }) => text.search(sign) >= 0);
+const ANY_SIGN = new RegExp(RULES.map(({ sign }) => sign.source).join("|"), "m");
+
+/** False if no rule would look twice at any line of this text. */
+export const hasSignOfDebris = (text: string): boolean => ANY_SIGN.test(text);
 
 export function debrisIn(passage: Passage, wayThrough = IN_A_PATCH): Problem | undefined {
   const { path, added, file } = passage;
@@ -39,7 +41,7 @@ export function debrisIn(passage: Passage, wayThrough = IN_A_PATCH): Problem | u
 function problemsOf(operation: Operation, file: KnownLines, wayThrough?: string): Problem[] {
   if (operation.kind === "delete" || operation.asWritten) return [];
   if (operation.kind === "add") return [debrisIn(passageOfFile(operation, file), wayThrough) ?? []].flat();
-  // One look at all that is added clears most Updates. The one rule that it would miss is for whole files.
+  // One look at all that is added clears most Updates.
   if (!hasSignOfDebris(sideOf(operation.chunks, "added"))) return [];
   return operation.chunks.flatMap((chunk) => {
     const problem = debrisIn(passageOfChunk(operation.moveTo ?? operation.path, chunk, file), wayThrough);
