@@ -8,6 +8,8 @@
 //   ID.K.home      only in a further work folder, such as one in another root: the ways to the home and back
 //   .gitignore     keeps all of this out of `git status` and `git add`
 //
+// The seal and .gitignore are hard links of the lock, or copies where the disk has no links.
+//
 // docs/transaction.md has the protocol and the invariants I1 to I7 that comments here cite.
 import { basename } from "node:path";
 import { HOLDER_ID, isRunning } from "../fs/holder.js";
