@@ -127,6 +127,14 @@ const DEBRIS = {
     changed("a.js", "a();\n", "b();\n*** End of File\n"),
     changed("a.js", "a();\n", "b();\n@@\nc();\n"),
   ],
+  "an item of its list": [
+    [
+      { "a.md": "# Shop\n+ tea\n" },
+      "*** Update File: a.md\n@@\n # Shop\n+ tea\n++ milk\n",
+      { "a.md": "# Shop\n tea\n+ milk\n+ tea\n" },
+    ],
+    rewritten("a.md", "# Shop\n+ tea\n", "# Shop\n tea\n milk\n"),
+  ],
   'a second "+"': [added("a.py", "+import os\n+\n+print(os.name)\n")],
   indentation: [
     added("Makefile", "all:\n\\techo done\n"),
@@ -146,6 +154,7 @@ const DEBRIS = {
 };
 
 const CONTENT = [
+  changed("a.md", "+ tea\n", " tea\n"),
   changed("a.py", BODY, "    ...\n"),
   changed("a.js", BODY, "  ...rest,\n"),
   changed("a.js", BODY, "  [...existing]\n"),

@@ -4,7 +4,7 @@ import { hasEscapedBreaks, hasEscapedIndent } from "./escapes.js";
 import { hidesValue, isPlaceholder, isTruncated } from "./omissions.js";
 import type { Passage } from "./passage.js";
 import type { Suspect } from "./suspect.js";
-import { hasPlusOnEachLine, isNumbered, isStrayMarker, isStrayTag, isWrappingFence } from "./wrapping.js";
+import { hasPlusOnEachLine, isListItem, isNumbered, isStrayMarker, isStrayTag, isWrappingFence } from "./wrapping.js";
 
 interface Rule {
   readonly name: string;
@@ -58,6 +58,12 @@ export const RULES: readonly Rule[] = [
     help: 'remove the "+" from that line',
   },
   { name: 'a second "+" on each line', sign: /^\+/g, confirm: hasPlusOnEachLine, help: 'start each line with one "+"' },
+  {
+    name: 'an item of its list without the "+" that marks it',
+    sign: /^ \S/gm,
+    confirm: isListItem,
+    help: 'the first character of each line belongs to the patch: write " + item" to keep an item, and "++ item" to add one',
+  },
   {
     name: 'an escape, "\\t", in place of indentation',
     sign: /^[ \t]*\\t/gm,

@@ -72,3 +72,9 @@ export function isStrayMarker(suspect: Suspect, passage: Passage): boolean {
 
 export const hasPlusOnEachLine = (_: Suspect, passage: Passage): boolean =>
   passage.isWhole && isCode(passage) && /\n\+/.test(passage.added) && !/^[^+\r\n]/m.test(passage.added);
+
+/** The item "+ tea" takes a space before it as context. Without that it reads as the added line " tea". */
+export const isListItem = ({ line }: Suspect, { path, file, removed, isWhole }: Passage): boolean =>
+  /\.(?:mdx?|markdown|rst|txt)$/i.test(path) &&
+  file.lines.has(`+${line}`) &&
+  (isWhole || !removed.lines.has(`+${line}`));
