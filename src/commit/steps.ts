@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { foldedName, isInside } from "../fs/paths.js";
 import type { Attributes, FileSystem } from "../fs/port.js";
-import { modeOf } from "../plan/modes.js";
+import { modeOf, sameExtended } from "../plan/modes.js";
 import type { Change, Content, Plan } from "../plan/plan.js";
 import { PatchError } from "../problem.js";
 import { workFile } from "./work-folder.js";
@@ -120,7 +120,10 @@ async function keepsTheFile(fs: FileSystem, step: Step, source: Change, readded:
   const { path, before, shared } = source;
   const after = step.to?.content;
   // A Delete and an Add of one path are how models often rewrite a file, so that counts as an edit where it can.
-  if (readded) return before?.kind === "file" && after?.kind === "file" && !shared && !!(await fs.stat(path))?.writable;
+  if (readded) {
+    const isAlike = before?.kind === "file" && after?.kind === "file" && sameExtended(before, after);
+    return isAlike && !shared && !!(await fs.stat(path))?.writable;
+  }
   if (before?.kind !== after?.kind) {
     if (!shared || !staysInPlace(step)) return false;
     const message = `${path} has other hard links, and is too large to keep a copy of while it is written in place`;

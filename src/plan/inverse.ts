@@ -9,7 +9,7 @@ import { sha256 } from "../text/hash.js";
 import { type Splice, Splices } from "../text/splice.js";
 import { fingerprint, planId } from "./content.js";
 import { aroundLaterEdits, undoConflict } from "./later-edits.js";
-import { modeOf, withExecutableBits } from "./modes.js";
+import { modeOf, sameExtended, withExecutableBits } from "./modes.js";
 import { Overlay, type Slot, type Version } from "./overlay.js";
 import {
   type Change,
@@ -114,7 +114,7 @@ function restoreOf({ before, after, origin }: Change, successor: Change | undefi
   const { attributes } = before;
   if (successor?.after?.kind !== before.kind) {
     if (before.kind === "large") return undefined;
-    const leftMode = origin === undefined ? modeOf(after) : undefined;
+    const leftMode = origin === undefined && sameExtended(before, after) ? modeOf(after) : undefined;
     return { kind: "file", splices: [{ start: 0, end: 0, bytes: before.bytes }], attributes, leftMode };
   }
   const splices = before.kind === "file" ? successor.splices.invert(before.bytes).detached().list : [];

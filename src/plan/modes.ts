@@ -7,6 +7,12 @@ const EXECUTABLE_BITS = 0o111;
 export const modeOf = (content: Content | undefined): number | undefined =>
   content?.kind === "link" ? undefined : content?.attributes?.mode;
 
+/** False if both have had their extended attributes read, and these differ. */
+export function sameExtended(a: Content | undefined, b: Content | undefined): boolean {
+  const [first, second] = [a, b].map((it) => (it?.kind === "file" ? it.attributes?.extended : undefined));
+  return !first || !second || JSON.stringify(first) === JSON.stringify(second);
+}
+
 export const isExecutable = (content: Content | undefined): boolean => ((modeOf(content) ?? 0) & 0o100) !== 0;
 
 export function newModeOf(before: Content | undefined, after: Content): Change["newMode"] {

@@ -123,7 +123,7 @@ export class Overlay {
     return this.firstNames.get(key) as Slot;
   }
 
-  /** All that a folder on the storage needs to be made anew. */
+  /** All that a file or folder on the storage needs to be made anew. */
   attributesOf({ path, entry }: Slot): Attributes | undefined {
     return entry && { mode: entry.mode, owner: entry.owner, extended: this.reader.extendedAttributes?.(path) };
   }

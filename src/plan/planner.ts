@@ -231,8 +231,11 @@ export class Planner {
     this.displace(slot, new FileContent([bytes]), path);
     await this.checkNewFolders(await this.overlay.makeParents(slot), slot, asWritten);
     // A rewrite keeps the mode, so that a script stays executable and a secret stays private.
-    const attributes = previous?.kind === "link" ? undefined : previous?.attributes;
+    let attributes = previous?.kind === "link" ? undefined : previous?.attributes;
     const origin = replaced?.origin;
+    // Such a rewrite may become a new file, and the plan could not tell whose ACL goes with its mode.
+    if (attributes && (!replaced || previous?.kind === "large"))
+      attributes = { ...attributes, extended: this.overlay.attributesOf(origin ?? slot)?.extended };
     const end = origin?.entry?.size ?? 0;
     const splices =
       origin?.original?.kind === "file"

@@ -24,6 +24,7 @@ describe.skipIf(lacks("setfacl"))("a file that is made anew lets in nobody new",
     ["a Delete", [remove("a")]],
     ["an edit and a Delete", [update("a", "a", "A"), remove("a")]],
     ["a Move over it", [move("b", "a")]],
+    ["a Move of a rewritten file over it", [remove("b"), add("b", "B"), move("b", "a")]],
     ["a Move and a Delete", [move("a", "c"), remove("c")]],
   ])("when %s is undone", async (_, sections) => {
     const { cwd, before, options } = guarded();
@@ -45,6 +46,18 @@ describe.skipIf(lacks("setfacl"))("a file that is made anew lets in nobody new",
     const { cwd, before, options } = guarded();
     fs.linkSync(join(cwd, "a"), join(cwd, "twin"));
     await applyPatch(envelope(...sections), options);
+    expect([fs.readFileSync(join(cwd, path), "utf8"), accessTo(cwd, path)]).toEqual(["A\n", before]);
+  });
+
+  test.each([
+    ["deleted, added and moved", [remove("a"), add("a", "A"), move("a", "c")], "c"],
+    ["deleted, added and moved over another", [remove("a"), add("a", "A"), move("a", "b")], "b"],
+    ["too large to read, and added over", [add("a", "A")], "a", 1],
+    ["too large to read, and deleted and added", [remove("a"), add("a", "A")], "a", 1],
+    ["too large to read, and moved and added over", [move("a", "c"), add("c", "A")], "c", 1],
+  ])("when it is %s", async (_, sections, path, fileBytes) => {
+    const { cwd, before, options } = guarded();
+    await applyPatch(envelope(...sections), { ...options, policy: fileBytes && { limits: { fileBytes } } });
     expect([fs.readFileSync(join(cwd, path), "utf8"), accessTo(cwd, path)]).toEqual(["A\n", before]);
   });
 
