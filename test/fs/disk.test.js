@@ -42,6 +42,23 @@ test("without hard links, a duplicate is a copy with the same bytes, mode and ti
   expect(disk.stat(join(cwd, "file2"))).toMatchObject({ modifiedAt: 1_000_000, links: 1 });
 });
 
+test("a patch of many files holds few of them open", async () => {
+  const names = Array.from({ length: 100 }, (_, n) => `f${n}`);
+  const cwd = workspace(Object.fromEntries(names.map((name) => [name, "a\n"])));
+  const { fsync } = fs;
+  let [open, most] = [0, 0];
+  vi.spyOn(fs, "fsync").mockImplementation((fd, done) => {
+    most = Math.max(most, ++open);
+    fsync(fd, (error) => {
+      open--;
+      done(error);
+    });
+  });
+  const sections = names.flatMap((name) => [update(name, "a", "A"), add(`${name}.new`, "n")]);
+  expect((await applyPatch(envelope(...sections), { cwd, yes: true })).status).toBe("applied");
+  expect(most).toBeLessThanOrEqual(32);
+});
+
 test("a file written in parts holds them, from any offset and at any size", async () => {
   const path = join(workspace(), "f");
   const size = fc.oneof(fc.nat(20), fc.nat(400_000), fc.constant(256 * 1024));
