@@ -14,7 +14,7 @@
 import { basename } from "node:path";
 import { HOLDER_ID, isRunning } from "../fs/holder.js";
 import { childOf } from "../fs/paths.js";
-import type { Awaitable, FileSystem } from "../fs/port.js";
+import type { Awaitable, Entry, FileSystem } from "../fs/port.js";
 import { errorCode } from "../problem.js";
 
 export const WORK_FOLDER = ".patchgate";
@@ -58,17 +58,20 @@ export async function hasWorkFolder(fs: FileSystem, folder: string, near: Readon
   return !entry.foreign || near.has(folder) || (((await fs.stat(folder))?.mode ?? 0) & 0o1000) === 0;
 }
 
+/** The change time also moves when the seal or .gitignore is removed, and an archive can set the other to any time. */
+const renewedAt = ({ modifiedAt, changedAt }: Entry): number => Math.min(modifiedAt, changedAt);
+
 /** Whether transaction `id` is running and has its claim on this folder. */
 export async function holdsLock(fs: FileSystem, folder: string, id: string): Promise<boolean> {
   const lock = await fs.stat(workFile(folder, id, "lock"));
-  return lock !== undefined && (await isRunning(id, lock.changedAt));
+  return lock !== undefined && (await isRunning(id, renewedAt(lock)));
 }
 
 /** Only a dead holder's: a running one may be announcing itself again at this moment, and relies on that file (I1). */
 export async function removeDeadLock(fs: FileSystem, folder: string, id: string): Promise<void> {
   const path = workFile(folder, id, "lock");
   const lock = await fs.stat(path);
-  if (lock?.kind === "file" && !(await isRunning(id, lock.changedAt))) await unless(["ENOENT"], () => fs.remove(path));
+  if (lock?.kind === "file" && !(await isRunning(id, renewedAt(lock)))) await unless(["ENOENT"], () => fs.remove(path));
 }
 
 /** Removes a transaction's files from these folders, apart from its locks (I7). The ways to the journal go last. */

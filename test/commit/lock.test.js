@@ -2,10 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
-import { applyPatch, disk, MemoryFileSystem } from "patchgate";
+import { applyPatch, disk, MemoryFileSystem, recover } from "patchgate";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { beginHolding, endHolding, isRunning } from "../../src/fs/holder.js";
-import { coin, intercepted } from "../support/power-loss.js";
+import { coin, intercepted, ioError } from "../support/power-loss.js";
 import { add, CLI, cli, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
 
 const numbers = (count) => Array.from({ length: count }, (_, n) => n);
@@ -201,4 +201,22 @@ test("a lock that cannot be traced to its process counts only while it is renewe
   });
   await applyPatch(envelope(update("a", "a", "A")), { fs: stalling });
   expect(believed).toEqual([false, true]);
+});
+
+test("a lock that has lapsed does not count again when its seal is removed", async () => {
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => vi.useRealTimers());
+  const storage = new MemoryFileSystem({ "/a": "a\n" });
+  let dead = false;
+  const dying = intercepted(storage, (name) => {
+    dead ||= name === "overwrite";
+    if (dead) throw ioError("EIO");
+  });
+  await applyPatch(envelope(update("a", "a", "A")), { fs: dying });
+  // As if it had run in another container.
+  for (const name of storage.list("/.patchgate"))
+    storage.rename(`/.patchgate/${name}`, `/.patchgate/${name.replace(/^\w+-/, "other-")}`);
+  vi.setSystemTime(Date.now() + 45_000);
+  await recover({ fs: storage, trustCopies: true, signal: AbortSignal.timeout(2000) });
+  expect(storage.list("/")).toEqual(["a"]);
 });
