@@ -9,9 +9,11 @@ import {
   gitignoreOf,
   hasWorkFolder,
   holdsLock,
+  IGNORE_ALL,
   ignoringErrors,
   isOnlyLock,
   listWorkFolder,
+  makeLikeLock,
   removeDeadLock,
   tracesIn,
   unless,
@@ -38,8 +40,6 @@ interface Obstacle {
   readonly closed?: boolean;
 }
 
-/** What a lock holds. Its .gitignore and its seal are then further names for it, which cost less than new files. */
-const IGNORE_ALL = Buffer.from("*\n");
 const MAX_WAIT_MS = 60_000;
 /** About two seconds, for another user's work folder in which no running holder can be seen. */
 const MAX_BLIND_WAITS = 50;
@@ -136,8 +136,7 @@ export class Lease {
       }
     }
     this.won = true;
-    for (const folder of this.folders)
-      await unless(["EEXIST"], () => fs.duplicate(this.lockIn(folder), gitignoreOf(folder)));
+    for (const folder of this.folders) await makeLikeLock(fs, this.lockIn(folder), gitignoreOf(folder));
     // For those who cannot ask whether this process is running, and go by the lock's age.
     this.renewal = setInterval(() => {
       for (const folder of this.folders) void ignoringErrors(() => fs.overwrite(this.lockIn(folder), IGNORE_ALL));

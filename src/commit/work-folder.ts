@@ -30,6 +30,17 @@ export const originalFile = (folder: string, id: string, number: number, path: s
 
 export const gitignoreOf = (folder: string): string => childOf(workFolderOf(folder), ".gitignore");
 
+/** What a lock holds. Its .gitignore and its seal are then further names for it, which cost less than new files. */
+export const IGNORE_ALL = Buffer.from("*\n");
+
+/** Makes `path` unless it is there: as a name of the lock, or as a new file where neither a link nor a copy is allowed. */
+export async function makeLikeLock(fs: FileSystem, lock: string, path: string): Promise<void> {
+  const made = await unless(["EEXIST", "EACCES", "EPERM", "EINVAL", "ENOTSUP", "ENOSYS"], () =>
+    fs.duplicate(lock, path),
+  );
+  if (!made) await unless(["EEXIST"], () => fs.create(path, [IGNORE_ALL]));
+}
+
 export const listWorkFolder = async (fs: FileSystem, folder: string): Promise<readonly string[]> =>
   (await unless(["ENOENT"], () => fs.list(workFolderOf(folder)))) ?? [];
 

@@ -42,6 +42,19 @@ test("without hard links, a duplicate is a copy with the same bytes, mode and ti
   expect(disk.stat(join(cwd, "file2"))).toMatchObject({ modifiedAt: 1_000_000, links: 1 });
 });
 
+test.each([
+  ["links are forbidden, as on Android", { linkSync: "EACCES" }],
+  ["there are no links, and times cannot be set, as on some shares", { linkSync: "EPERM", futimesSync: "EPERM" }],
+])("a patch is applied where %s", async (_, errors) => {
+  const cwd = workspace({ a: "a\n" });
+  for (const [call, code] of Object.entries(errors))
+    vi.spyOn(fs, call).mockImplementation(() => {
+      throw ioError(code);
+    });
+  expect((await applyPatch(envelope(update("a", "a", "A")), { cwd })).problems).toEqual([]);
+  expect(treeOf(cwd)).toEqual({ a: "A\n" });
+});
+
 test("a patch of many files holds few of them open", async () => {
   const names = Array.from({ length: 100 }, (_, n) => `f${n}`);
   const cwd = workspace(Object.fromEntries(names.map((name) => [name, "a\n"])));
