@@ -153,7 +153,9 @@ export class Lease {
       } catch (error) {
         if (errorCode(error) === "ENOENT") return { folder };
         if (errorCode(error) === "EACCES") return (await this.lookIn(folder)) ?? { folder, closed: true };
-        throw error;
+        // A recovery must work on a full disk. It finds a .gitignore there, so an empty lock will do.
+        const isFull = errorCode(error) === "ENOSPC" || errorCode(error) === "EDQUOT";
+        if (!(isFull && (await fs.stat(this.lockIn(folder))) && (await fs.stat(gitignoreOf(folder))))) throw error;
       }
     }
     return undefined;

@@ -69,6 +69,17 @@ describe("after a crash", () => {
     expect(cli(cwd, ["recover"]).stdout).toBe("No file needed changing.\n");
   });
 
+  test("recovery needs no free block, so it can mend a disk that the patch has filled", async () => {
+    const cwd = await crashed();
+    const full = intercepted(disk, (name, path, parts) => {
+      if (name !== "create" || parts.length === 0) return;
+      disk.create(path, []);
+      throw ioError("ENOSPC");
+    });
+    expect((await recover({ cwd, fs: full })).problems).toEqual([]);
+    expect(treeOf(cwd)).toEqual(TREE);
+  });
+
   test.each(["one", "two", "."])("the next run, from %s, recovers every folder first", async (from) => {
     const cwd = await crashed();
     const outcome = await applyPatch(envelope(add("next", "n")), { cwd: join(cwd, from) });
