@@ -51,6 +51,10 @@ export class Look {
     return this.ask(this.contents, this.reader.read, path);
   }
 
+  forget(): void {
+    for (const answers of [this.entries, this.listings, this.targets, this.contents]) answers.clear();
+  }
+
   private ask<T>(answers: Answers<T>, question: (path: string) => Awaitable<T>, path: string): T {
     if (answers.has(path)) {
       const known = answers.get(path) as T | Failure;

@@ -85,6 +85,13 @@ export class Survey implements Surroundings {
     await this.fs.preload([...paths, ...heads]);
   }
 
+  /** Lets the next plan see what has changed around its paths since an earlier one. What is guarded stays so. */
+  lookAgain(): void {
+    if (this.visited.size === 0) return;
+    this.look.forget();
+    for (const known of [this.visited, this.done, this.listings]) known.clear();
+  }
+
   /** Looks around a canonical path, which was reached through these links. */
   visit(path: string, via: readonly string[]): void {
     for (const link of via) this.alias(link);

@@ -30,6 +30,7 @@ export type Judgement = Pick<Draft, "looked"> &
   );
 
 export async function judge(run: Run): Promise<Judgement> {
+  run.context.survey.lookAgain();
   const draft = await run.job.draft(run.context);
   const verdictOn = assessor(run);
   const { yes, approvedPlan } = run.options;

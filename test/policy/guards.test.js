@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { applyPatch, assess, loadRuleset, parsePatch, planPatch } from "patchgate";
+import { applyPatch, assess, loadRuleset, openWorkspace, parsePatch, planPatch } from "patchgate";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { CWD, memoryWorkspace } from "../support/fuzz.js";
 import { add, envelope, move, remove, update, workspace } from "../support/workspace.js";
@@ -239,4 +239,13 @@ test("an allow rule lifts a guard only by naming the file", async () => {
   const allowing = (glob) => ({ ...inProject(), policy: { rules: [{ verdict: "allow", paths: [glob] }] } });
   expect(await objections(add(".vscode/tasks.json", "x"), allowing(".vscode"))).toBe("runs-code");
   expect(await objections(add(".vscode/tasks.json", "x"), allowing(".vscode/*.json"))).toBe("none");
+});
+
+test("a patch that is planned again sees a repository that has appeared meanwhile", async () => {
+  const cwd = workspace({ "bare/config": "a\n" });
+  const proposal = await (await openWorkspace({ cwd })).prepare(envelope(update("bare/config", "a", "A")));
+  fs.writeFileSync(join(cwd, "bare/HEAD"), "ref: refs/heads/main\n");
+  fs.appendFileSync(join(cwd, "bare/config"), "b\n");
+  const { findings } = await proposal.commit({ replan: true });
+  expect(findings.map(({ rule }) => rule)).toContain("runs-code");
 });
