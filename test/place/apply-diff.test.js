@@ -49,3 +49,8 @@ test("anchors that stand inside their lines are all found, however large the fil
   const diff = names.map((name) => `@@ function ${name}\n-  run();\n+  stop();\n`).join("");
   expect(applyDiff(text, diff)).toBe(text.replaceAll("run", "stop"));
 });
+
+test("a chunk that removes a blank line which its best alignment lacks is refused, and is no crash", () => {
+  const chunk = "@@\n alpha one\n-\n \n-beta two\n \n-beta two\n";
+  expect(() => applyDiff("alpha one!\n\n\n\n\n\n", chunk)).toThrow(PatchError);
+});

@@ -127,8 +127,9 @@ function pinInsertion(file: Lines, target: Target, rows: readonly Row[], change:
     if (spare === 0 || !below.row) return edit(top + above.blanks);
     if (!above.row) return edit(bottom - below.blanks);
     // The chunk skipped blank lines. They belong on the side where it shows none.
-    if (above.blanks > 0 || isBlank(change.added.at(-1) as ChunkLine)) return edit(bottom - below.blanks);
-    return below.blanks > 0 || isBlank(change.added[0] as ChunkLine) ? edit(top) : { kind: "skips", at: below.at };
+    const [first, last] = [change.added[0], change.added.at(-1)];
+    if (above.blanks > 0 || (last && isBlank(last))) return edit(bottom - below.blanks);
+    return below.blanks > 0 || (first && isBlank(first)) ? edit(top) : { kind: "skips", at: below.at };
   }
 
   // Blank context that the file lacks is wanted there, unless it is only the chunk's edge.
