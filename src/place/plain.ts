@@ -44,6 +44,8 @@ function onlyStart(file: Lines, { old, chunk }: Target): number {
   let [at, longest] = [0, ""];
   for (let index = 0; index < old.length; index++) {
     const text = old[index]?.text ?? "";
+    // Lines are compared as text here, where any bytes that are not UTF-8 would pass for this character.
+    if (text.includes("\ufffd")) return -1;
     if (text.length > longest.length) {
       at = index;
       longest = text;

@@ -57,6 +57,12 @@ property(
   10,
 );
 
+test("a line that is not UTF-8 is no exact match for U+FFFD", () => {
+  const lines = ["abcdefgh", "caf\ufffd"].map((text) => ({ kind: "removed", text }));
+  const file = new Lines(Buffer.from("abcdefgh\ncaf\xe9\n", "latin1"));
+  expect(placePlainly(file, [{ anchors: [], lines }])).toBeUndefined();
+});
+
 test.each([
   ["is placed", "x\nabcd\nc\n", 1],
   ["is left to the rules beside a twin with other line endings", "abcd\r\nc\rabcd\nc\n", undefined],
