@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { errorCode } from "../problem.js";
-import { extendedAttributes, holdsAcl, setExtendedAttributes } from "./extended.js";
+import { extendedAttributes, setExtendedAttributes } from "./extended.js";
 import { flushAll, flushAndClose } from "./flush.js";
 import type { Attributes, Entry, FileSystem, Flush, PartsEdit } from "./port.js";
 
@@ -165,7 +165,7 @@ function setAttributes(fd: number, path: string, { mode, owner, extended }: Attr
     if (!keptGroup) allowed &= ~0o2070 | ((mode & 0o007) << 3);
   }
   // Without its ACL the mode would let in those whom the ACL shut out, so then only the owner gets in.
-  if (extended && !((keptGroup || !holdsAcl(extended)) && setExtendedAttributes(path, extended))) allowed &= ~0o077;
+  if (extended && !setExtendedAttributes(path, extended, keptGroup)) allowed &= ~0o077;
   // FAT and some network shares have no modes to set.
   succeeds(() => fs.fchmodSync(fd, allowed), "EPERM", "ENOTSUP", "ENOSYS");
 }

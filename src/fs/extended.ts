@@ -40,17 +40,19 @@ export function extendedAttributes(path: string): ExtendedAttributes | undefined
   return entries && Object.fromEntries(entries);
 }
 
-export const holdsAcl = (extended: ExtendedAttributes): boolean => Object.keys(extended).some(isAcl);
-
-/** Gives these to a new file or folder, in place of any ACL that it has inherited. False if an ACL could not be set. */
-export function setExtendedAttributes(path: string, extended: ExtendedAttributes): boolean {
+/**
+ * Gives these to a new file or folder, in place of any ACL that it has inherited. False if an ACL could not be set, or
+ * was left out since it would give the old group's rights to another.
+ */
+export function setExtendedAttributes(path: string, extended: ExtendedAttributes, keptGroup: boolean): boolean {
   for (const name of namesAt(path) ?? [])
     if (name.startsWith("system.posix_acl_")) addon()?.removeAttributeSync(path, name);
   let isWhole = true;
   // The ACL goes last, since it may take away the right to write the others.
   for (const [name, value] of Object.entries(extended).sort(([a], [b]) => Number(isAcl(a)) - Number(isAcl(b)))) {
     try {
-      (addon() as Addon).setAttributeSync(path, name, Buffer.from(value, "base64"));
+      if (isAcl(name) && !keptGroup) isWhole = false;
+      else (addon() as Addon).setAttributeSync(path, name, Buffer.from(value, "base64"));
     } catch {
       isWhole &&= !isAcl(name);
     }

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { applyPatch, disk, redo, undo } from "patchgate";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { intercepted, ioError } from "../support/power-loss.js";
 import { lacks } from "../support/programs.js";
 import { add, cli, envelope, move, remove, update, workspace } from "../support/workspace.js";
@@ -103,6 +103,19 @@ describe.skipIf(lacks("setfacl"))("a file that is made anew lets in nobody new",
     await applyPatch(envelope(remove("a/")), options);
     await undo(options);
     expect(access()).toEqual(before);
+  });
+
+  test("without its group it has no ACL, and still its other attributes", () => {
+    const { cwd } = guarded();
+    const others = { "user.note": "eA==" };
+    const extended = { ...disk.extendedAttributes(join(cwd, "a")), ...others };
+    const refusing = vi.spyOn(fs, "fchownSync").mockImplementation(() => {
+      throw ioError("EPERM");
+    });
+    onTestFinished(() => refusing.mockRestore());
+    const path = join(cwd, "c");
+    disk.create(path, [], { mode: 0o660, owner: { uid: 4242, gid: 4242 }, extended });
+    expect([fs.statSync(path).mode & 0o777, disk.extendedAttributes(path)]).toEqual([0o600, others]);
   });
 
   test("only its owner gets in if its ACL cannot be set", () => {
