@@ -9,11 +9,9 @@ import {
   gitignoreOf,
   hasWorkFolder,
   holdsLock,
-  IGNORE_ALL,
   ignoringErrors,
   isOnlyLock,
   listWorkFolder,
-  makeLikeLock,
   removeDeadLock,
   tracesIn,
   unless,
@@ -136,10 +134,12 @@ export class Lease {
       }
     }
     this.won = true;
-    for (const folder of this.folders) await makeLikeLock(fs, this.lockIn(folder), gitignoreOf(folder));
+    for (const folder of this.folders)
+      await unless(["EEXIST"], () => fs.create(gitignoreOf(folder), [Buffer.from("*\n")]));
     // For those who cannot ask whether this process is running, and go by the lock's age.
     this.renewal = setInterval(() => {
-      for (const folder of this.folders) void ignoringErrors(() => fs.overwrite(this.lockIn(folder), IGNORE_ALL));
+      for (const folder of this.folders)
+        void ignoringErrors(() => fs.overwrite(this.lockIn(folder), Buffer.from("\n")));
     }, LOCK_RENEWAL_MS);
     this.renewal.unref?.();
   }
@@ -149,13 +149,11 @@ export class Lease {
     for (const folder of this.folders) {
       await makeWorkFolder(fs, folder);
       try {
-        await fs.create(this.lockIn(folder), [IGNORE_ALL]);
+        await fs.create(this.lockIn(folder), []);
       } catch (error) {
         if (errorCode(error) === "ENOENT") return { folder };
         if (errorCode(error) === "EACCES") return (await this.lookIn(folder)) ?? { folder, closed: true };
-        // A recovery must work on a full disk. It finds a .gitignore there, so an empty lock will do.
-        const isFull = errorCode(error) === "ENOSPC" || errorCode(error) === "EDQUOT";
-        if (!(isFull && (await fs.stat(this.lockIn(folder))) && (await fs.stat(gitignoreOf(folder))))) throw error;
+        throw error;
       }
     }
     return undefined;

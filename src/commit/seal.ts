@@ -1,4 +1,4 @@
-// A transaction is pending while its seal exists: a file whose name vouches for the journal.
+// A transaction is pending while its seal exists: an empty file whose name vouches for the journal.
 //
 //   ID.INODE-CTIME-SIZE-BIRTHTIME-CHECKSUM-PLACE.seal     (version 1 ends after SIZE)
 import { relative, resolve } from "node:path";
@@ -7,7 +7,7 @@ import { asBuffer } from "../text/encoding.js";
 import { sha256 } from "../text/hash.js";
 import { decodeJournal, encodeJournal } from "./journal.js";
 import type { Transaction } from "./steps.js";
-import { gitignoreOf, makeLikeLock, tracesIn, unless, workFile, workFolderOf } from "./work-folder.js";
+import { gitignoreOf, tracesIn, unless, workFile, workFolderOf } from "./work-folder.js";
 
 /** A larger journal is flushed before it is sealed, since that takes less time than a checksum of it. */
 const MAX_CHECKSUMMED_BYTES = 512 * 1024;
@@ -45,7 +45,7 @@ export async function writeSealed(fs: FileSystem, transaction: Transaction): Pro
     id,
     `${[...stampOf(entry), isSmall ? checksumOf(parts) : "", placeOf(home)].join("-")}.seal`,
   );
-  await makeLikeLock(fs, workFile(home, id, "lock"), seal);
+  await fs.create(seal, []);
   await (isSmall && !begun ? fs.flush(files, [home, workFolderOf(home)]) : fs.flush([], [workFolderOf(home)]));
   const error = await begun;
   if (error) throw error;

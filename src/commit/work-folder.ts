@@ -8,13 +8,11 @@
 //   ID.K.home      only in a further work folder, such as one in another root: the ways to the home and back
 //   .gitignore     keeps all of this out of `git status` and `git add`
 //
-// The seal and .gitignore are hard links of the lock, or copies where the disk has no links.
-//
 // docs/transaction.md has the protocol and the invariants I1 to I7 that comments here cite.
 import { basename } from "node:path";
 import { HOLDER_ID, isRunning } from "../fs/holder.js";
 import { childOf } from "../fs/paths.js";
-import type { Awaitable, Entry, FileSystem } from "../fs/port.js";
+import type { Awaitable, FileSystem } from "../fs/port.js";
 import { errorCode } from "../problem.js";
 
 export const WORK_FOLDER = ".patchgate";
@@ -29,17 +27,6 @@ export const originalFile = (folder: string, id: string, number: number, path: s
   childOf(workFolderOf(folder), `original-${id.slice(-8)}-${number}-${basename(path).slice(-60)}`);
 
 export const gitignoreOf = (folder: string): string => childOf(workFolderOf(folder), ".gitignore");
-
-/** What a lock holds. Its .gitignore and its seal are then further names for it, which cost less than new files. */
-export const IGNORE_ALL = Buffer.from("*\n");
-
-/** Makes `path` unless it is there: as a name of the lock, or as a new file where neither a link nor a copy is allowed. */
-export async function makeLikeLock(fs: FileSystem, lock: string, path: string): Promise<void> {
-  const made = await unless(["EEXIST", "EACCES", "EPERM", "EINVAL", "ENOTSUP", "ENOSYS"], () =>
-    fs.duplicate(lock, path),
-  );
-  if (!made) await unless(["EEXIST"], () => fs.create(path, [IGNORE_ALL]));
-}
 
 export const listWorkFolder = async (fs: FileSystem, folder: string): Promise<readonly string[]> =>
   (await unless(["ENOENT"], () => fs.list(workFolderOf(folder)))) ?? [];
@@ -69,20 +56,17 @@ export async function hasWorkFolder(fs: FileSystem, folder: string, near: Readon
   return !entry.foreign || near.has(folder) || (((await fs.stat(folder))?.mode ?? 0) & 0o1000) === 0;
 }
 
-/** The change time also moves when the seal or .gitignore is removed, and an archive can set the other to any time. */
-const renewedAt = ({ modifiedAt, changedAt }: Entry): number => Math.min(modifiedAt, changedAt);
-
 /** Whether transaction `id` is running and has its claim on this folder. */
 export async function holdsLock(fs: FileSystem, folder: string, id: string): Promise<boolean> {
   const lock = await fs.stat(workFile(folder, id, "lock"));
-  return lock !== undefined && (await isRunning(id, renewedAt(lock)));
+  return lock !== undefined && (await isRunning(id, lock.changedAt));
 }
 
 /** Only a dead holder's: a running one may be announcing itself again at this moment, and relies on that file (I1). */
 export async function removeDeadLock(fs: FileSystem, folder: string, id: string): Promise<void> {
   const path = workFile(folder, id, "lock");
   const lock = await fs.stat(path);
-  if (lock?.kind === "file" && !(await isRunning(id, renewedAt(lock)))) await unless(["ENOENT"], () => fs.remove(path));
+  if (lock?.kind === "file" && !(await isRunning(id, lock.changedAt))) await unless(["ENOENT"], () => fs.remove(path));
 }
 
 /** Removes a transaction's files from these folders, apart from its locks (I7). The ways to the journal go last. */
