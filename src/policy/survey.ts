@@ -40,7 +40,10 @@ export class Survey implements Surroundings {
   readonly aliases = new Map<string, Set<string>>();
   readonly places = new Map<string, Guard>();
   private readonly visited = new Set<string>();
-  private readonly done = new Set<string>();
+  private readonly queued = new Set<string>();
+  /** Each is short, since it is run again if the storage makes it wait. */
+  private readonly tasks: (() => void)[] = [];
+  private finished = 0;
   private readonly listings = new Map<string, Dirent[] | undefined>();
   private readonly fs: FileReader;
   private readonly lookup: Lookup;
@@ -63,9 +66,10 @@ export class Survey implements Surroundings {
       this.linksIn(home, false);
       this.movedFrom(home);
     }
-    if (!this.fs.onDisk) return;
     // A repository further up may keep its hooks in this one, as in a submodule.
-    for (const folder of withAncestors([dirname(top)])) if (this.stat(childOf(folder, ".git"))) this.repository(folder);
+    for (const folder of this.fs.onDisk ? withAncestors([dirname(top)]) : [])
+      if (this.stat(childOf(folder, ".git"))) this.repository(folder);
+    this.runTasks();
   }
 
   /** What a variable such as CODEX_HOME points to is judged as if it lay in its usual place. */
@@ -89,7 +93,7 @@ export class Survey implements Surroundings {
   lookAgain(): void {
     if (this.visited.size === 0) return;
     this.look.forget();
-    for (const known of [this.visited, this.done, this.listings]) known.clear();
+    for (const known of [this.visited, this.queued, this.listings]) known.clear();
   }
 
   /** Looks around a canonical path, which was reached through these links. */
@@ -107,6 +111,7 @@ export class Survey implements Surroundings {
       this.visited.add(at);
     }
     this.guardIfGitEntry(path);
+    this.runTasks();
   }
 
   guard(path: string, guard: Guard): void {
@@ -122,7 +127,7 @@ export class Survey implements Surroundings {
 
   /** Takes note of the links in a folder, and in those below it that tools keep their settings in. */
   private linksIn(folder: string, withHidden = true): void {
-    if (!this.fs.filesOnly) this.once(folder, () => this.followLinksIn(folder, withHidden));
+    if (!this.fs.filesOnly) this.queue(folder, () => this.followLinksIn(folder, withHidden));
   }
 
   private followLinksIn(folder: string, withHidden: boolean): void {
@@ -182,12 +187,12 @@ export class Survey implements Surroundings {
     this.alias(dotGit, own);
     this.hookFolder(join(common, "hooks"), root);
     for (const file of files) this.settingsFile(file, root, 0);
-    if (this.fs.onDisk) this.settings(settingsInEnvironment(), root, root, 0);
+    if (this.fs.onDisk) this.queue(`${root}\0`, () => this.settings(settingsInEnvironment(), root, root, 0));
   }
 
   private settingsFile(file: string, root: string, depth: number): void {
     if (depth > MAX_INCLUDE_DEPTH) return;
-    this.once(`${root}\0${file}`, () => {
+    this.queue(`${root}\0${file}`, () => {
       const text = this.read(file, MAX_SETTINGS_BYTES).toString();
       // One that is included is guarded before it exists.
       if (depth > 0 || text !== "" || file === process.env.GIT_CONFIG_GLOBAL) this.guard(this.real(file), GIT_SETTINGS);
@@ -198,17 +203,19 @@ export class Survey implements Surroundings {
 
   /** Every value counts, also one that is overridden or whose condition fails: that can change with the branch. */
   private settings(settings: Iterable<[string, string]>, folder: string, root: string, depth: number) {
+    const { tasks, home = "~" } = this;
     for (const [key, value] of settings) {
       const from = (base: string, path = value) =>
         resolve(
           base,
-          path.replace(/^~(?=\/|$)/, () => this.home ?? "~"),
+          path.replace(/^~(?=\/|$)/, () => home),
         );
       if (value === "") continue;
-      if (key === "core.hookspath") this.hookFolder(from(root), root);
-      else if (key === "init.templatedir") this.hookFolder(join(from(root), "hooks"), root);
+      if (key === "core.hookspath") tasks.push(() => this.hookFolder(from(root), root));
+      else if (key === "init.templatedir") tasks.push(() => this.hookFolder(join(from(root), "hooks"), root));
       else if (/^include(?:if)?\.path$/.test(key)) this.settingsFile(from(folder), root, depth + 1);
-      else if (COMMAND_KEYS.has(key)) for (const file of filesInCommand(value)) this.program(from(root, file));
+      else if (COMMAND_KEYS.has(key))
+        for (const file of filesInCommand(value)) tasks.push(() => this.program(from(root, file)));
     }
   }
 
@@ -229,16 +236,13 @@ export class Survey implements Surroundings {
     if (hooks.length === 1) this.guard(spelled, GIT_HOOK);
   }
 
-  /** Work that was stopped half-way has not been done. */
-  private once(key: string, work: () => void): void {
-    if (this.done.has(key)) return;
-    this.done.add(key);
-    try {
-      work();
-    } catch (error) {
-      this.done.delete(key);
-      throw error;
-    }
+  private queue(key: string, task: () => void): void {
+    if (!this.queued.has(key)) this.tasks.push(task);
+    this.queued.add(key);
+  }
+
+  private runTasks(): void {
+    for (; this.finished < this.tasks.length; this.finished++) this.tasks[this.finished]?.();
   }
 
   private stat(path: string) {

@@ -1,0 +1,14 @@
+import { applyPatch, MemoryFileSystem } from "patchgate";
+import { expect, test, vi } from "vitest";
+import { intercepted } from "../support/power-loss.js";
+import { add, envelope } from "../support/workspace.js";
+
+test("on a storage that answers with promises, git's settings are read once, however many files they name", async () => {
+  const commands = Array.from({ length: 50 }, (_, n) => `[filter "f${n}"]\nclean = tools/${n}.sh\n`).join("");
+  const files = new MemoryFileSystem({ "/.git/config": commands });
+  const settings = Buffer.from(commands);
+  const decode = vi.spyOn(settings, "toString");
+  const fs = { ...intercepted(files, () => {}), read: async () => settings };
+  expect((await applyPatch(envelope(add("tools/49.sh", "x")), { fs })).status).toBe("ask");
+  expect(decode.mock.calls.length).toBeLessThan(5);
+});
