@@ -114,6 +114,14 @@ export class Overlay {
     return this.losing.has(folder);
   }
 
+  /** The folders that may not be written, and in which the operations so far add or remove a name. */
+  closedFolders(): string[] {
+    const isClosed = (folder: Slot | undefined) => folder?.entry?.kind === "folder" && !folder.entry.writable;
+    return [...this.changed].flatMap(([path, slots]) =>
+      isClosed(this.slots.get(path)) && [...slots].some(({ kind, entry }) => kind !== entry?.kind) ? path : [],
+    );
+  }
+
   /** Of the hard links of one file, the slot that was asked about first. */
   firstNameOf(slot: Slot): Slot {
     if (slot.entry?.kind !== "file" || slot.entry.links === 1) return slot;

@@ -120,6 +120,11 @@ export class Planner {
       const closed = attempt(() => this.close(slot));
       if (!closed.ok) problems.push(...closed.problems);
     }
+    for (const folder of overlay.closedFolders()) {
+      const path = shownPath(overlay.cwd, folder);
+      const message = `no permission to add or remove files in the folder ${path}`;
+      problems.push({ code: "no-permission", path, message, help: "it is read-only; ask its owner" });
+    }
     const looked = [...overlay.opened];
     if (problems.length > 0) return { result: { ok: false, problems }, looked };
     return { result: succeed(overlay.toPlan({ operations, notes })), looked };

@@ -1,7 +1,16 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { applyPatch, createSession, formatOutcome, formatRequest, redo, toUnifiedDiff, undo } from "patchgate";
+import {
+  applyPatch,
+  createSession,
+  formatOutcome,
+  formatRequest,
+  MemoryFileSystem,
+  redo,
+  toUnifiedDiff,
+  undo,
+} from "patchgate";
 import { describe, expect, test } from "vitest";
 import { add, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
 
@@ -228,4 +237,20 @@ test("folders and modes become a diff that git and patchgate apply alike", async
   const files = (cwd) => Object.entries(treeOf(cwd)).filter(([, entry]) => !entry.dir);
   expect(treeOf(byGit)).toEqual(treeOf(direct));
   expect(files(byDiff)).toEqual(files(direct));
+});
+
+test.each([
+  ["a Delete", remove("d/f"), "refused"],
+  ["a Delete of the folder", remove("d/"), "refused"],
+  ["an Add", add("d/g", "g"), "refused"],
+  ["an edit", update("d/f", "f", "F"), "previewed"],
+  ["a rewrite", remove("d/f") + add("d/f", "F"), "previewed"],
+])("a dry run knows what becomes of %s in a read-only folder", async (_, section, status) => {
+  const storage = new MemoryFileSystem({ "/d/f": "f\n" });
+  storage.setMode("/d", 0o555);
+  const outcome = await applyPatch(envelope(section), { fs: storage, dryRun: true });
+  expect(outcome.status).toBe(status);
+  expect(outcome.problems.map(({ code, path }) => [code, path])).toEqual(
+    status === "refused" ? [["no-permission", "d"]] : [],
+  );
 });
