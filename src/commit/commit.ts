@@ -15,6 +15,7 @@ import {
   changesBytes,
   changesMode,
   inTheWay,
+  mayPark,
   parkedFile,
   renamingFolders,
   type Side,
@@ -23,7 +24,7 @@ import {
   type Transaction,
   transactionFor,
 } from "./steps.js";
-import { ignoringErrors, sweep, unless, workFile, workFolderOf } from "./work-folder.js";
+import { ignoringErrors, parkingOf, sweep, unless, workFile, workFolderOf } from "./work-folder.js";
 
 type Progress = (stage: "write", done: number, total: number) => void;
 
@@ -36,10 +37,11 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
   const { fs } = storage;
   const home = folders[0] as string;
   const transaction = await transactionFor(fs, plan, lease);
-  const renamed = renamingFolders(transaction);
   const writer = new StepWriter(fs, transaction, plan);
 
   try {
+    // Before the journal, whose flush makes them durable too.
+    for (const folder of mayPark(transaction) ? folders : []) await fs.makeFolder(parkingOf(folder, id), 0o700);
     const seal = await writeSealed(fs, transaction);
     progress("write", 0, transaction.steps.length);
     // I2: after the last wait for the device, which leaves a writer that ignores locks the least time.
@@ -47,7 +49,7 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
     throwIfCancelled(storage);
     await writer.writeAll(seen, progress);
     // I4: the changes are durable before the seal goes. Its removal is the commit point.
-    await flushExisting(fs, writer.written, renamed);
+    await flushExisting(fs, writer.written, renamingFolders(transaction));
     await writer.requireFlushed();
     await fs.remove(seal);
   } catch (error) {
@@ -65,8 +67,8 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
 
   try {
     await unless(["ENOENT"], () => fs.flush([], [workFolderOf(home)]));
-    const onlyEdits = folders.length === 1 && renamed.size === 0;
-    await (onlyEdits ? fs.discard([workFile(home, id, "journal")]) : sweep(fs, folders, id));
+    const onlyJournal = folders.length === 1 && !mayPark(transaction);
+    await (onlyJournal ? fs.discard([workFile(home, id, "journal")]) : sweep(fs, folders, id));
     return [];
   } catch (error) {
     const message = `the patch is applied, but flushing or tidying up failed (${causeOf(error)}); run \`patchgate recover\``;

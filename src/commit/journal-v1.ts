@@ -62,5 +62,6 @@ export async function transactionOfV1(
   }
   // It had a work folder beside every file, so the deepest one above a path has that path's original.
   const folders = rest.folders.toSorted((a, b) => b.length - a.length);
-  return { ...rest, folders, removedFolders: rest.removedFolders.map(({ path, mode }) => ({ path, mode })), steps };
+  const removedFolders = rest.removedFolders.map(({ path, mode }) => ({ path, mode }));
+  return { ...rest, folders, removedFolders, steps, isVersion1: true };
 }

@@ -16,6 +16,7 @@ import {
   holdsLock,
   isOnlyLock,
   originalFile,
+  parkingOf,
   removeDeadLock,
   sweep,
   tracesIn,
@@ -105,7 +106,7 @@ export class Recovery {
       const notRestored = this.unreached.map((path) => ({ path, reason: `it or its ${WORK_FOLDER} is gone` }));
       throw new BrokenError(
         { cause: "an interrupted patch", restored: [], kept: [], notRestored },
-        "its files may hold part of the patch: compare them with the originals that the notes name",
+        "if it still exists elsewhere, its files may hold part of the patch; the notes name any originals that were saved",
       );
     }
     if (this.untrusted.size === 0) return;
@@ -167,7 +168,7 @@ export class Recovery {
       await unseal(fs, state.home, id);
       for (const held of folders) {
         // What only looks like a work file, such as a folder of that name, stays and is passed over.
-        const swept = await unless(["EISDIR", "EPERM", "ENOTDIR", "ENOTEMPTY"], async () => {
+        const swept = await unless(["EACCES", "EISDIR", "EPERM", "ENOTDIR", "ENOTEMPTY"], async () => {
           await sweep(fs, [held], id);
           await removeDeadLock(fs, held, id);
           return isOnlyLock((await tracesIn(fs, held)).get(id) ?? []);
@@ -184,13 +185,15 @@ export class Recovery {
     const { fs } = this.storage;
     const folders: string[] = [];
     for (const folder of transaction.folders) {
-      const isIntact = (await replacedFolder(fs, [workFolderOf(folder)])) === undefined;
+      const parking = parkingOf(folder, transaction.id);
+      const isIntact =
+        (await replacedFolder(fs, [workFolderOf(folder)])) === undefined && (await fs.stat(parking))?.kind !== "link";
       if (isIntact && (await tracesIn(fs, folder)).has(transaction.id)) folders.push(folder);
     }
     const reaches = (side: { readonly path: string } | undefined) =>
       !side || folderAbove({ folders }, side.path) !== undefined;
     return {
-      id: transaction.id,
+      ...transaction,
       folders,
       steps: transaction.steps.flatMap(({ number, from, to }) => {
         const step = { number, from: reaches(from) ? from : undefined, to: reaches(to) ? to : undefined };

@@ -193,7 +193,12 @@ class Restorer {
     if (content.kind === "file") {
       await saveOriginal(fs, original, content);
       this.toFlush.push(original);
-    } else await unless(["ENOENT"], () => fs.rename(parked, original));
+    } else {
+      // It leaves the private folder. With other names it is still in use, and no more exposed than before.
+      const entry = await fs.stat(parked);
+      if (entry?.kind === "file" && entry.links === 1) await ignoringErrors(() => setMode(fs, parked, 0o600));
+      await unless(["ENOENT"], () => fs.rename(parked, original));
+    }
     this.kept.set(path, (await fs.stat(original)) ? { path, original } : { path });
   }
 

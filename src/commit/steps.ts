@@ -1,10 +1,10 @@
 import { dirname } from "node:path";
-import { foldedName, isInside } from "../fs/paths.js";
+import { childOf, foldedName, isInside } from "../fs/paths.js";
 import type { Attributes, FileSystem } from "../fs/port.js";
 import { modeOf, sameExtended } from "../plan/modes.js";
 import type { Change, Content, Plan } from "../plan/plan.js";
 import { PatchError } from "../problem.js";
-import { workFile } from "./work-folder.js";
+import { parkingOf, workFile } from "./work-folder.js";
 
 /** All that is needed to make a change or to take it back. A journal is this value, stored. */
 export interface Transaction {
@@ -16,6 +16,8 @@ export interface Transaction {
   /** Children first. */
   readonly removedFolders: readonly RemovedFolder[];
   readonly steps: readonly Step[];
+  /** Version 1 parked files in the work folder itself, as ID.N.old. */
+  readonly isVersion1?: true | undefined;
 }
 
 export interface RemovedFolder extends Attributes {
@@ -53,8 +55,16 @@ export const folderAbove = ({ folders }: Pick<Transaction, "folders">, path: str
   folders.find((folder) => folder !== path && isInside(folder, path));
 
 /** Where the file at `path` waits once step `number` has taken its name away. */
-export const parkedFile = (transaction: Transaction, number: number, path: string): string =>
-  workFile(folderAbove(transaction, path) as string, transaction.id, `${number}.old`);
+export function parkedFile(transaction: Transaction, number: number, path: string): string {
+  const [folder, name] = [folderAbove(transaction, path) as string, `${number}.old`];
+  return transaction.isVersion1
+    ? workFile(folder, transaction.id, name)
+    : childOf(parkingOf(folder, transaction.id), name);
+}
+
+/** Whether a transaction, or its rollback, may park anything. */
+export const mayPark = ({ steps, removedFolders }: Transaction): boolean =>
+  removedFolders.length > 0 || steps.some((step) => step.from && !staysInPlace(step));
 
 /** Tells whether a file has a name that the transaction gives to another, or is in a folder that goes. */
 export function inTheWay({ steps, newFolders, removedFolders }: Transaction): (path: string) => boolean {

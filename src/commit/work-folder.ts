@@ -3,8 +3,9 @@
 //   ID.lock        its claim on the home
 //   ID.journal     what is being changed, with the original bytes
 //   ID.STAMP.seal  the transaction is pending while this exists
-//   ID.N.old       the file that step N deletes, or is moving
-//   ID.N.dir       the emptied folder number N, which is being deleted or moved
+//   ID.parked/     private, since what is in it has left the folders that protected it:
+//     N.old        the file that step N deletes, or is moving
+//     N.dir        the emptied folder number N, which is being deleted or moved
 //   ID.K.home      only in a further work folder, such as one in another root: the ways to the home and back
 //   .gitignore     keeps all of this out of `git status` and `git add`
 //
@@ -21,6 +22,8 @@ export const workFolderOf = (folder: string): string => childOf(folder, WORK_FOL
 
 export const workFile = (folder: string, id: string, suffix: string): string =>
   childOf(workFolderOf(folder), `${id}.${suffix}`);
+
+export const parkingOf = (folder: string, id: string): string => workFile(folder, id, "parked");
 
 /** Where a recovery leaves the original of a file that it could not put back. No sweep removes it. */
 export const originalFile = (folder: string, id: string, number: number, path: string): string =>
@@ -75,11 +78,20 @@ export async function sweep(fs: FileSystem, folders: Iterable<string>, id: strin
   for (const folder of folders) {
     for (const suffix of (await tracesIn(fs, folder)).get(id) ?? []) paths.push(workFile(folder, id, suffix));
   }
-  for (const path of paths) if (path.endsWith(".dir")) await unless(["ENOENT"], () => fs.removeFolder(path));
+  for (const path of paths) if (path.endsWith(".parked")) await removeParking(fs, path);
   for (const kind of [/\.(new|old)$/, /\.(journal|home)$/]) {
     const files = paths.filter((path) => kind.test(path));
     if (files.length > 0) await fs.discard(files);
   }
+}
+
+async function removeParking(fs: FileSystem, parking: string): Promise<void> {
+  if ((await fs.stat(parking))?.kind !== "folder") return;
+  const paths = (await fs.list(parking)).map((name) => childOf(parking, name));
+  for (const path of paths) if (path.endsWith(".dir")) await unless(["ENOENT"], () => fs.removeFolder(path));
+  const files = paths.filter((path) => path.endsWith(".old"));
+  if (files.length > 0) await fs.discard(files);
+  await unless(["ENOENT"], () => fs.removeFolder(parking));
 }
 
 /** Runs a call for which these errors only mean that there is nothing to do. */

@@ -162,7 +162,8 @@ function setAttributes(fd: number, path: string, { mode, owner, extended }: Attr
     const { uid, gid } = fs.fstatSync(fd);
     if (uid !== owner.uid) allowed &= ~0o4000;
     keptGroup = gid === owner.gid;
-    if (!keptGroup) allowed &= ~0o2070 | ((mode & 0o007) << 3);
+    // The old group's members now count as others, and the reverse, so each gets only what both had.
+    if (!keptGroup) allowed &= ~0o2077 | ((mode & (mode >> 3) & 0o007) * 0o011);
   }
   // Without its ACL the mode would let in those whom the ACL shut out, so then only the owner gets in.
   if (extended && !setExtendedAttributes(path, extended, keptGroup)) allowed &= ~0o077;

@@ -4,6 +4,7 @@ import type { ExtendedAttributes } from "./port.js";
 
 type Addon = typeof import("@napi-rs/xattr");
 
+const POSIX_ACLS = ["system.posix_acl_access", "system.posix_acl_default"];
 const isAcl = (name: string): boolean => name.startsWith("system.");
 /** The system sets these for the content and place of a file, so they are not ours to carry to another. */
 const isTheSystems = (name: string): boolean => name.startsWith("security.") || name.startsWith("trusted.");
@@ -21,23 +22,24 @@ function addon(): Addon | null {
   return loaded;
 }
 
-function namesAt(path: string): string[] | undefined {
+function namesAt(xattr: Addon, path: string): readonly string[] {
   try {
-    return addon()
-      ?.listAttributesSync(path)
-      .filter((name) => !isTheSystems(name));
+    return xattr.listAttributesSync(path).filter((name) => !isTheSystems(name));
   } catch {
-    return undefined;
+    // One name that is not UTF-8 fails the whole list, and the ACL must not be lost with it.
+    return POSIX_ACLS;
   }
 }
 
-/** Undefined where the system or the disk has none to ask for. */
+/** Undefined where they cannot be read at all. */
 export function extendedAttributes(path: string): ExtendedAttributes | undefined {
-  const entries = namesAt(path)?.flatMap((name) => {
-    const value = addon()?.getAttributeSync(path, name);
+  const xattr = addon();
+  if (!xattr) return undefined;
+  const entries = namesAt(xattr, path).flatMap((name) => {
+    const value = xattr.getAttributeSync(path, name);
     return value ? [[name, value.toString("base64")] as const] : [];
   });
-  return entries && Object.fromEntries(entries);
+  return Object.fromEntries(entries);
 }
 
 /**
@@ -45,8 +47,7 @@ export function extendedAttributes(path: string): ExtendedAttributes | undefined
  * was left out since it would give the old group's rights to another.
  */
 export function setExtendedAttributes(path: string, extended: ExtendedAttributes, keptGroup: boolean): boolean {
-  for (const name of namesAt(path) ?? [])
-    if (name.startsWith("system.posix_acl_")) addon()?.removeAttributeSync(path, name);
+  for (const name of POSIX_ACLS) if (addon()?.getAttributeSync(path, name)) addon()?.removeAttributeSync(path, name);
   let isWhole = true;
   // The ACL goes last, since it may take away the right to write the others.
   for (const [name, value] of Object.entries(extended).sort(([a], [b]) => Number(isAcl(a)) - Number(isAcl(b)))) {

@@ -33,6 +33,14 @@ describe.skipIf(lacks("setfacl"))("a file that is made anew lets in nobody new",
     expect(accessTo(cwd, "a")).toBe(before);
   });
 
+  test.skipIf(lacks("python3"))("beside an attribute whose name is not UTF-8", async () => {
+    const { cwd, before, options } = guarded();
+    run(cwd, "python3", "-c", "import os; os.setxattr('a', b'user.caf\\xe9', b'x')");
+    await applyPatch(envelope(remove("a")), options);
+    await undo(options);
+    expect(accessTo(cwd, "a")).toBe(before);
+  });
+
   test("through the command", () => {
     const { cwd, before } = guarded();
     expect([cli(cwd, [], envelope(remove("a"))).status, cli(cwd, ["undo"]).status]).toEqual([0, 0]);
@@ -123,4 +131,33 @@ describe.skipIf(lacks("setfacl"))("a file that is made anew lets in nobody new",
     disk.create(path, [], { mode: 0o664, extended: { "system.posix_acl_access": "AAAA" } });
     expect(fs.statSync(path).mode & 0o777).toBe(0o600);
   });
+});
+
+test.each([
+  [0o604, 0o600],
+  [0o640, 0o600],
+  [0o664, 0o644],
+])("with another group, a file gives both groups only what both had (case %#)", (mode, expected) => {
+  const path = join(workspace(), "a");
+  const chown = vi.spyOn(fs, "fchownSync").mockImplementation(() => {
+    throw ioError("EPERM");
+  });
+  onTestFinished(() => chown.mockRestore());
+  disk.create(path, [], { mode, owner: { uid: 4242, gid: 4242 } });
+  expect(fs.statSync(path).mode & 0o777).toBe(expected);
+});
+
+test.each(["private/a", "private/"])("while %s is being deleted, no other user can reach its content", async (path) => {
+  const cwd = workspace({ "private/a": "secret\n", z: "z\n" });
+  const holders = (folder) =>
+    fs.readdirSync(folder).flatMap((name) => {
+      const [child, stats] = [join(folder, name), fs.statSync(join(folder, name))];
+      if ((stats.mode & 0o077) === 0) return [];
+      return stats.isDirectory() ? holders(child) : fs.readFileSync(child, "utf8").includes("secret") ? [child] : [];
+    });
+  fs.chmodSync(join(cwd, "private"), 0o700);
+  const exposed = [];
+  const watching = intercepted(disk, () => exposed.push(...holders(cwd)));
+  const outcome = await applyPatch(envelope(remove(path), update("z", "z", "Z")), { cwd, fs: watching });
+  expect([outcome.status, exposed]).toEqual(["applied", []]);
 });
