@@ -49,8 +49,8 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
     throwIfCancelled(storage);
     await writer.writeAll(seen, progress);
     // I4: the changes are durable before the seal goes. Its removal is the commit point.
-    await flushExisting(fs, writer.written, renamingFolders(transaction));
     await writer.requireFlushed();
+    await flushExisting(fs, writer.written, renamingFolders(transaction));
     await fs.remove(seal);
   } catch (error) {
     const cause = causeOf(error);
