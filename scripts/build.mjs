@@ -34,6 +34,7 @@ const { metafile } = buildSync({
   alias: {
     "ohm-js": "./scripts/ohm-on-demand.js",
     "node:fs": "./scripts/fs-once.js",
+    "node:crypto": "./scripts/crypto-on-demand.js",
     "node:module": "./scripts/own-require.js",
   },
   define: { IS_COMMAND: "true", "import.meta.url": "undefined" },

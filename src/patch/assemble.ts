@@ -11,7 +11,9 @@ type OpenChunk = Mutable<Chunk> & { anchors: string[]; lines: ChunkLine[] };
 type OpenUpdate = Mutable<UpdateFile> & { chunks: Chunk[] };
 
 const ENDINGS: Partial<Record<Label, Ending>> = { noEnding: "", crlfEnding: "\r\n", crEnding: "\r", lfEnding: "\n" };
-const [LF, CR] = [10, 13];
+const CR = 13;
+/** After these, too, a pattern's "^" sees a new line. */
+const OTHER_BREAKS = ["\r", "\u2028", "\u2029"];
 const EMPTY_CONTEXT: ChunkLine = { kind: "context", text: "" };
 
 /** Whole lines, the first of which is patch line `number`. Their outline has each kind among them once. */
@@ -47,8 +49,8 @@ export class Assembler {
   take({ text, number, outline }: Run, labels: string): void {
     const allAdded = () => [...labels].every((_, at) => labelAt(labels, at) === "added");
     // The usual Add, in one step: no string is made for a line.
-    if (this.section?.kind === "add" && allAdded() && !text.includes("\r")) {
-      this.lastRun = withoutPluses(text);
+    if (this.section?.kind === "add" && allAdded() && !OTHER_BREAKS.some((it) => text.includes(it))) {
+      this.lastRun = text.replace(/^\+/gm, "");
       this.addLines(this.section, this.lastRun.slice(0, -1));
       this.hasPluses = true;
       return;
@@ -199,17 +201,4 @@ function pathOf({ path = "" }: Fields): string {
   let end = text.length;
   while (text[end - 1] === "*") end--;
   return (text.length - end > 1 && trimPads(text.slice(0, end))) || text;
-}
-
-/** Lines that all start with "+", without that. */
-function withoutPluses(lines: string): string {
-  // On 500,000 lines, this takes half the time of `replaceAll`.
-  const bytes = Buffer.from(lines);
-  let length = 0;
-  for (let at = 1; at < bytes.length; at++) {
-    const byte = bytes[at] as number;
-    bytes[length++] = byte;
-    if (byte === LF) at++;
-  }
-  return bytes.toString("utf8", 0, length);
 }

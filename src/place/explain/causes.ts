@@ -2,7 +2,7 @@
 import type { ChunkLine } from "../../patch/patch.js";
 import { escapeCharacter } from "../../text/words.js";
 import { hasGarble, squeeze } from "../search/spelling.js";
-import { INVISIBLE } from "./quote.js";
+import { invisible } from "./quote.js";
 
 interface Difference {
   readonly kind: ChunkLine["kind"];
@@ -50,11 +50,11 @@ const CAUSES: readonly ((difference: Difference) => string | false)[] = [
     "its backslashes are escaped differently from the file's: write every line as the file has it",
   ({ text }) => hasGarble(text) && "its text that is not ASCII is garbled: read the file again as UTF-8",
   (it) => {
-    const invisible = (it.found.match(INVISIBLE) ?? it.text.match(INVISIBLE))?.[0];
+    const unseen = (it.found.match(invisible()) ?? it.text.match(invisible()))?.[0];
     return (
-      invisible !== undefined &&
-      without(INVISIBLE, it) &&
-      `the lines differ in an invisible character, ${escapeCharacter(invisible)}`
+      unseen !== undefined &&
+      without(invisible(), it) &&
+      `the lines differ in an invisible character, ${escapeCharacter(unseen)}`
     );
   },
   ({ text, found, fileAround, chunkAround }) =>

@@ -5,7 +5,8 @@ import { clip, escapeCharacter, listOf } from "../../text/words.js";
 const MAX_QUOTED_LINES = 12;
 const MAX_LISTED = 8;
 
-export const INVISIBLE = /[\p{Cf}\p{Co}\u00a0\u2000-\u200a\u202f\u3000]/gu;
+// A function, since to load Unicode's classes would slow every start.
+export const invisible = (): RegExp => /[\p{Cf}\p{Co}\u00a0\u2000-\u200a\u202f\u3000]/gu;
 
 /** "line 3", or "lines 3, 7 and 12", for lines that count from 0. */
 export function linesNamed(lines: readonly number[], total = lines.length): string {
@@ -29,7 +30,7 @@ export function contrast(
   const [left, right] = [clip(expected, focus), found === undefined ? undefined : clip(found, focus)];
   const onlySpaceDiffers = left.replace(/\s/g, "") === right?.replace(/\s/g, "");
   const show = (text: string): string => {
-    const shown = text.replace(INVISIBLE, escapeCharacter);
+    const shown = text.replace(invisible(), escapeCharacter);
     if (onlySpaceDiffers) return shown.replaceAll(" ", "·").replaceAll("\t", "→") || "(an empty line)";
     return shown.trim() === "" ? "(an empty line)" : shown;
   };

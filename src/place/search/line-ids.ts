@@ -14,42 +14,44 @@ export const MAX_MATCHES = 16_000_000;
 /** Sieve bits for each wanted line, as a power of two. */
 const SIEVE_BITS = 6;
 
+/** V8 optimises a short loop that is called often sooner than one long loop, which counts in a new process. */
+const LINES_AT_ONCE = 256;
+
 /** Finds the file lines that equal a wanted one, exactly or apart from the space at their ends, in one pass. */
 export function identifyLines(wanted: Lines, file: Lines, spacing: "exact" | "trimmed"): LineIds {
-  const exact = spacing === "exact";
   const table = new LineTable(wanted.view, wanted.count);
-  // Most file lines match nothing, and a sample of a few bytes shows that without hashing them.
-  const shift = Math.max(8, Math.clz32(wanted.count) - SIEVE_BITS);
-  const sieve: number[] = new Array(1 << (28 - shift)).fill(0);
-
+  const visit = spacing === "exact" ? visitWhole : visitTrimmed;
   const wantedIds: number[] = [];
   for (let line = 0; line < wanted.count; line++) {
-    const start = exact ? wanted.start(line) : wanted.textStart(line);
-    const length = Math.max(0, (exact ? wanted.end(line) : wanted.textEnd(line)) - start);
-    const bit = sampleHash(wanted.view, start, length) >>> shift;
-    sieve[bit >> 4] = (sieve[bit >> 4] as number) | (1 << (bit & 15));
-    wantedIds.push(table.add(start, length));
+    const start = spacing === "exact" ? wanted.start(line) : wanted.textStart(line);
+    const end = spacing === "exact" ? wanted.end(line) : wanted.textEnd(line);
+    wantedIds.push(table.add(start, Math.max(0, end - start)));
   }
+  const found: Found = { lines: [], ids: [] };
+  for (let from = 0; from < file.count && found.ids.length < MAX_MATCHES; from += LINES_AT_ONCE)
+    visit(file, from, Math.min(file.count, from + LINES_AT_ONCE), table, found);
+  return { wanted: wantedIds, ...found };
+}
 
-  const lines: number[] = [];
-  const ids: number[] = [];
-  const { view, count } = file;
-  for (let line = 0; line < count && ids.length < MAX_MATCHES; line++) {
-    const start = exact ? file.start(line) : file.textStart(line);
-    const length = Math.max(0, (exact ? file.end(line) : file.textEnd(line)) - start);
-    const bit = sampleHash(view, start, length) >>> shift;
-    const id = (sieve[bit >> 4] as number) & (1 << (bit & 15)) ? table.find(view, start, length) : 0;
-    if (id !== 0) {
-      lines.push(line);
-      ids.push(id);
-    }
-  }
-  return { wanted: wantedIds, lines, ids };
+interface Found {
+  readonly lines: number[];
+  readonly ids: number[];
+}
+
+function visitWhole(file: Lines, from: number, to: number, table: LineTable, found: Found): void {
+  for (let line = from; line < to; line++) table.note(file.view, file.start(line), file.end(line), line, found);
+}
+
+function visitTrimmed(file: Lines, from: number, to: number, table: LineTable, found: Found): void {
+  for (let line = from; line < to; line++) table.note(file.view, file.textStart(line), file.textEnd(line), line, found);
 }
 
 /** An open-addressed set of byte ranges of one buffer. */
 class LineTable {
   private readonly slots: number[];
+  /** Most file lines match nothing, and a sample of a few bytes shows that without hashing them. */
+  private readonly sieve: number[];
+  private readonly shift: number;
   private readonly starts = [0];
   private readonly lengths = [0];
 
@@ -58,9 +60,13 @@ class LineTable {
     capacity: number,
   ) {
     this.slots = new Array(2 << (32 - Math.clz32(capacity))).fill(0);
+    this.shift = Math.max(8, Math.clz32(capacity) - SIEVE_BITS);
+    this.sieve = new Array(1 << (28 - this.shift)).fill(0);
   }
 
   add(start: number, length: number): number {
+    const bit = sampleHash(this.view, start, length) >>> this.shift;
+    this.sieve[bit >> 4] = (this.sieve[bit >> 4] as number) | (1 << (bit & 15));
     const slot = this.slotOf(this.view, start, length);
     if (this.slots[slot] === 0) {
       this.starts.push(start);
@@ -69,9 +75,15 @@ class LineTable {
     return this.slots[slot] as number;
   }
 
-  /** 0 if these bytes are not in the set. */
-  find(view: DataView, start: number, length: number): number {
-    return this.slots[this.slotOf(view, start, length)] as number;
+  /** Adds the line to `found` if these bytes of it are in the set. */
+  note(view: DataView, start: number, end: number, line: number, found: Found): void {
+    const length = Math.max(0, end - start);
+    const bit = sampleHash(view, start, length) >>> this.shift;
+    if (((this.sieve[bit >> 4] as number) & (1 << (bit & 15))) === 0) return;
+    const id = this.slots[this.slotOf(view, start, length)] as number;
+    if (id === 0) return;
+    found.lines.push(line);
+    found.ids.push(id);
   }
 
   private slotOf(view: DataView, start: number, length: number): number {

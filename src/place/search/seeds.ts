@@ -26,9 +26,10 @@ export function votedSeeds({ pass, lines: wanted, ids }: Wanted, ranges: readonl
       return lines.slice(first, first + MAX_VOTES);
     });
     for (const line of new Set(voters)) {
-      const vote = votes.get(line - at) ?? { seed: { at, line }, weight, score: 0 };
-      const strongest = weight > vote.weight ? { seed: { at, line }, weight } : vote;
-      votes.set(line - at, { ...strongest, score: vote.score + weight });
+      const vote = votes.get(line - at);
+      const score = (vote?.score ?? 0) + weight;
+      if (vote && vote.weight >= weight) vote.score = score;
+      else votes.set(line - at, { seed: { at, line }, weight, score });
     }
   });
   const sorted = [...votes.values()].sort((a, b) => b.score - a.score);
