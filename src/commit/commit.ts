@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
+import { Flushes } from "../fs/flushes.js";
 import { childOf, foldedName } from "../fs/paths.js";
-import { type Entry, type FileSystem, FLUSHES_AT_ONCE, type Flush } from "../fs/port.js";
+import type { Entry, FileSystem, Flush } from "../fs/port.js";
 import { modeOf } from "../plan/modes.js";
 import type { Plan } from "../plan/plan.js";
 import type { Approved } from "../policy/approval.js";
@@ -49,12 +50,12 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
     throwIfCancelled(storage);
     await writer.writeAll(seen, progress);
     // I4: the changes are durable before the seal goes. Its removal is the commit point.
-    await writer.requireFlushed();
+    await writer.flushes.finish();
     await flushExisting(fs, writer.written, renamingFolders(transaction));
     await fs.remove(seal);
   } catch (error) {
     const cause = causeOf(error);
-    await ignoringErrors(() => writer.requireFlushed());
+    await ignoringErrors(() => writer.flushes.finish());
     const begun = writer.begun();
     const rollback = begun && (await rollBackOrThrow(fs, begun, cause));
     await ignoringErrors(async () => {
@@ -83,7 +84,8 @@ const shrinks = ({ from, to }: Step): boolean =>
 class StepWriter {
   /** The files whose bytes or mode still need a flush. */
   readonly written: string[] = [];
-  private readonly flushes: Flush[] = [];
+  /** Those that began with a write. */
+  readonly flushes = new Flushes();
   private readonly steps = new Map<number, Step>();
   private readonly newFolders: string[] = [];
   private started = false;
@@ -98,12 +100,6 @@ class StepWriter {
   begun(): Transaction | undefined {
     const { transaction, newFolders } = this;
     return this.started ? { ...transaction, newFolders, steps: [...this.steps.values()] } : undefined;
-  }
-
-  /** Waits for every flush that began with a write, and then throws the first error. */
-  async requireFlushed(): Promise<void> {
-    const error = (await Promise.all(this.flushes)).find(Boolean);
-    if (error) throw error;
   }
 
   /** Names are freed first, since a new file or folder may need the place of an old one. */
@@ -135,7 +131,7 @@ class StepWriter {
     let done = 0;
     for (const step of ordered) {
       const isLast = ++done === ordered.length;
-      if (this.flushes.length >= FLUSHES_AT_ONCE) await this.flushes.at(-FLUSHES_AT_ONCE);
+      if (this.flushes.room) await this.flushes.room;
       if (step.to) await this.write(step, step.to, staysInPlace(step) ? seen.get(step.to.path) : undefined, isLast);
       progress("write", done, ordered.length);
     }
@@ -165,7 +161,7 @@ class StepWriter {
       }
       flush = edited.flush;
     }
-    if (flush) this.flushes.push(flush);
+    if (flush) this.flushes.add(flush);
     if (newMode) await setMode(fs, path, mode);
     // A write clears setuid and setgid. Only the owner may set them again.
     else if (newBytes && mode & 0o6000) await ignoringErrors(() => setMode(fs, path, mode));

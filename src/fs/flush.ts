@@ -1,7 +1,8 @@
 // Waits for the device. Each wait runs on Node's thread pool, so that many overlap with each other and with the writes.
 import fs from "node:fs";
 import { causeOf, errorCode } from "../problem.js";
-import { FLUSHES_AT_ONCE, type Flush } from "./port.js";
+import { Flushes } from "./flushes.js";
+import type { Flush } from "./port.js";
 
 const WINDOWS = process.platform === "win32";
 
@@ -30,19 +31,17 @@ export function flushAndClose(fd: number, path: string, inline: boolean): Flush 
 
 /** `isShort` tells whether a path has little to flush. */
 export async function flushAll(paths: readonly string[], isShort: (fd: number) => boolean): Promise<void> {
-  const flushes: Flush[] = [];
+  const flushes = new Flushes();
   try {
-    for (const path of paths) {
-      if (flushes.length >= FLUSHES_AT_ONCE) await flushes.at(-FLUSHES_AT_ONCE);
+    for (const [index, path] of paths.entries()) {
+      if (flushes.room) await flushes.room;
       // Windows flushes a file only through a writable handle.
       const fd = fs.openSync(path, WINDOWS ? "r+" : "r");
-      flushes.push(flushAndClose(fd, path, flushes.length === paths.length - 1 && isShort(fd)));
+      flushes.add(flushAndClose(fd, path, index === paths.length - 1 && isShort(fd)));
     }
-  } finally {
-    for (const flush of flushes) await flush;
+  } catch (error) {
+    await flushes.finish().catch(() => {});
+    throw error;
   }
-  for (const flush of flushes) {
-    const error = await flush;
-    if (error) throw error;
-  }
+  await flushes.finish();
 }

@@ -65,9 +65,6 @@ export interface FileReader {
 /** A flush that has begun. It never rejects, so it can wait its turn unobserved, and gives its error if it has one. */
 export type Flush = Promise<Error | undefined>;
 
-/** Enough to keep Node's thread pool busy. Each holds a file open, and a process may run several commits. */
-export const FLUSHES_AT_ONCE = 32;
-
 export interface PartsEdit {
   readonly parts: readonly Uint8Array[];
   /** How many of their first bytes the file already holds. */

@@ -9,7 +9,7 @@ import type { Candidate, Previous, Situation } from "./rules/situation.js";
 import { Anchors } from "./search/anchors.js";
 import { Blocks } from "./search/blocks.js";
 import { Search } from "./search/search.js";
-import { type Edit, isBlank, type Target, targetOf, wholeMatch } from "./target.js";
+import { type Edit, isBlank, namesOf, type Target, targetOf, wholeMatch } from "./target.js";
 
 export interface PlaceOptions {
   /** Allows only exact matches and whole anchors, in order, in forced places. */
@@ -120,7 +120,7 @@ function survey(file: Lines, targets: readonly Target[], { strict, mayQuote }: P
     found ??= new Anchors(
       search,
       blocks,
-      targets.flatMap(({ chunk }) => chunk.anchors.concat(chunk.scope ?? [])),
+      targets.flatMap(({ chunk }) => namesOf(chunk)),
       wholeLinesOnly,
     );
     return found;

@@ -35,6 +35,10 @@ export function targetOf(chunk: Chunk, index: number): Target {
   return { chunk, index, old, changes };
 }
 
+/** The lines that a chunk's header names: its anchors, and the name after its line numbers. */
+export const namesOf = ({ anchors, scope }: Chunk): readonly string[] =>
+  scope === undefined ? anchors : [...anchors, scope];
+
 /** What a line may differ in and still be the same line, strictest first. */
 export const SPELLINGS = [
   "exact",

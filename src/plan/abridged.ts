@@ -13,6 +13,7 @@ import type { Pass } from "../place/search/search.js";
 import { MAX_VOTES, VOTES_ABOVE, votedSeeds } from "../place/search/seeds.js";
 import { isSubstantial } from "../place/search/spelling.js";
 import { splicesFor } from "../place/splices.js";
+import { namesOf } from "../place/target.js";
 import { type Landing, landingOf } from "../place/update.js";
 import { BOM, utf8BomLength } from "../text/encoding.js";
 import { firstAtLeast, Lines } from "../text/lines.js";
@@ -31,7 +32,6 @@ const skeletonOf = (text: string): string => text.replaceAll("\r", "\n").replace
 /** Composing an accent takes an ASCII letter away, and only some spellings compose. */
 const skeletonsOf = (text: string): string[] => [...new Set([text, text.normalize("NFC")])].map(skeletonOf);
 const wholeLine = (text: string): string[] => skeletonsOf(`\n${text}\n`);
-const namesOf = ({ anchors, scope }: Chunk): readonly string[] => (scope === undefined ? anchors : [...anchors, scope]);
 
 function respell(lines: Buffer): Buffer {
   const text = `\n${lines}\n`;

@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { isAsciiText } from "../convert/file-text.js";
 import { KnownLines } from "../patch/debris/passage.js";
 import type { Chunk } from "../patch/patch.js";
+import { namesOf } from "../place/target.js";
 import { type Landing, type Updated, type UpdateOptions, updateBytes } from "../place/update.js";
 import { attempt } from "../problem.js";
 import { type Codec, codecOf, decodeExactly, encodeSplices } from "../text/encoding.js";
@@ -23,9 +24,9 @@ export type Sought = readonly (Chunk | string)[];
 
 /** What the file must hold for these chunks to match exactly: a group for each anchor, and one for each chunk's lines. */
 function phrasesOf(chunks: readonly Chunk[]): string[][] {
-  return chunks.flatMap(({ anchors, scope, lines }) => [
-    ...[...anchors, ...(scope === undefined ? [] : [scope])].map((anchor) => [anchor.trim()]),
-    lines.flatMap(({ kind, text }) => (kind === "added" ? [] : text.trim())).slice(0, MAX_PHRASES),
+  return chunks.flatMap((chunk) => [
+    ...namesOf(chunk).map((anchor) => [anchor.trim()]),
+    chunk.lines.flatMap(({ kind, text }) => (kind === "added" ? [] : text.trim())).slice(0, MAX_PHRASES),
   ]);
 }
 

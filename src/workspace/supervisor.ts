@@ -188,10 +188,9 @@ export class Supervisor {
 
   /** It cannot be approved, so the record's own account of it will do. */
   private async showStale(waiting: Waiting, reader: Reader): Promise<ShownPatch> {
-    const { WITHHELD } = await import("../report/preview.js");
     const { diff = "", subject } = waiting;
     const entry = await this.listStale(waiting);
-    const isPartial = diff.includes(`\n(${WITHHELD})\n`);
+    const isPartial = await leavesOutAFile(diff);
     const sent = isPartial && reader === "person" && !("id" in subject) ? { sent: textOfSubject(subject) } : {};
     const { help } = staleProblem(waiting, entry.staleBecause);
     const notes = [`this is the diff as it was asked for, and it can no longer be approved; ${help}`];
@@ -212,8 +211,7 @@ export class Supervisor {
     const request = reader === "person" ? await proposal.request() : undefined;
     const view = request ? { ...request, diff: request.fullDiff } : await proposal.preview();
     const { newFolders, removedFolders = [], diff = "" } = view;
-    const { WITHHELD } = await import("../report/preview.js");
-    const withheld = !request && diff.includes(`\n(${WITHHELD})\n`);
+    const withheld = !request && (await leavesOutAFile(diff));
     return { ...listed(waiting, view), newFolders, removedFolders, diff, withheld, notes: [] };
   }
 
@@ -278,6 +276,11 @@ function listed(waiting: Waiting, { files, findings }: Pick<Outcome, "files" | "
   const asks = findings.filter(({ verdict }) => verdict !== "allow");
   const takesBack = "id" in subject && { takesBack: { direction: subject.kind, id: subject.id } };
   return { id, state: "waiting", cwd, time, expires, ...takesBack, files, findings: asks };
+}
+
+async function leavesOutAFile(diff: string): Promise<boolean> {
+  const { WITHHELD } = await import("../report/preview.js");
+  return diff.includes(`\n(${WITHHELD})\n`);
 }
 
 /** The id that starts with `given`, or else `given` itself. Throws `PatchError` if several do. */
