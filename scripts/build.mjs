@@ -6,7 +6,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
-import { bundleParsers, PARSERS } from "./bundle-parsers.mjs";
+import { bundleCommand } from "./bundle-command.mjs";
+import { bundleParsers } from "./bundle-parsers.mjs";
 import { writeThirdParty } from "./third-party.mjs";
 import "./generate.mjs";
 
@@ -22,34 +23,11 @@ const imports = { "#programs": { workerd: "./check/programs/unavailable.js", def
 fs.writeFileSync("dist/lib/package.json", `${JSON.stringify({ type: "module", imports })}\n`);
 
 const common = { bundle: true, platform: "node", format: "cjs", target: "node20", logLevel: "warning" };
-const { metafile } = buildSync({
-  ...common,
-  entryPoints: ["src/hosts/cli/main.ts"],
-  outfile: "dist/bundle.js",
-  // Wrapped here, so that the launcher need not copy it.
-  banner: { js: "(function (module, require) {" },
-  footer: { js: "})" },
-  // Rarely needed, so they are required when used instead of read at every start.
-  external: ["iconv-lite", "vscode-jsonrpc", "cross-spawn", "*/mcp-sdk.js", "./ohm.js", ...PARSERS],
-  alias: {
-    "ohm-js": "./scripts/ohm-on-demand.js",
-    "node:fs": "./scripts/fs-once.js",
-    "node:crypto": "./scripts/crypto-on-demand.js",
-    "node:module": "./scripts/own-require.js",
-  },
-  define: { IS_COMMAND: "true", "import.meta.url": "undefined" },
-  conditions: ["patchgate-source", "module"],
-  mainFields: ["module", "main"],
-  supported: { "dynamic-import": false },
-  minify: true,
-  metafile: true,
-});
-if (/\P{ASCII}/u.test(fs.readFileSync("dist/bundle.js", "utf8")))
-  throw new Error("the launcher reads the bundle as ASCII");
+const commandInputs = await bundleCommand(common);
 
 const ohm = buildSync({
   ...common,
-  stdin: { contents: 'export { makeRecipe } from "./node_modules/ohm-js/index.mjs";', resolveDir: "." },
+  entryPoints: ["src/patch/compiled-grammar.ts"],
   outfile: "dist/ohm.js",
   minify: true,
   metafile: true,
@@ -66,7 +44,8 @@ const mcpSdk = buildSync({
   metafile: true,
 });
 
-const buildId = createHash("sha256").update(fs.readFileSync("dist/bundle.js")).digest("hex").slice(0, 16);
+const bundles = Buffer.concat(["dist/core.js", "dist/rest.js"].map((path) => fs.readFileSync(path)));
+const buildId = createHash("sha256").update(bundles).digest("hex").slice(0, 16);
 const launching = {
   ...common,
   define: { BUILD_ID: `"${buildId}"`, BUILT_FOR: `"${process.versions.v8}-${process.arch}"` },
@@ -81,12 +60,13 @@ for (const [name, command] of [
 }
 
 writeThirdParty([
-  ...[metafile, ohm.metafile, mcpSdk.metafile].flatMap(({ inputs }) => Object.keys(inputs)),
+  ...commandInputs,
+  ...[ohm.metafile, mcpSdk.metafile].flatMap(({ inputs }) => Object.keys(inputs)),
   ...bundleParsers(common),
 ]);
 writeCodeCache();
 
-/** The cache holds the functions that have run, so it is taken after applying a typical patch. */
+/** A cache holds the functions that have run, so each is taken after a typical call. */
 function writeCodeCache() {
   const scratch = fs.mkdtempSync(join(tmpdir(), "patchgate-build-"));
   // Beside the bundle, so that it finds what the bundle requires.
@@ -106,12 +86,13 @@ function writeCodeCache() {
   const patch = ["Begin Patch", ...sections, "End Patch"].map((it) => `*** ${it}\n`).join("");
   const warmUp = `
     const [, launcher, dist] = process.argv;
-    const { commands, script } = require(launcher).load(dist, dist + "/bundle.cache");
-    commands.patchgate([]).then((code) => {
+    const load = require(launcher).loader(dist, dist + "/");
+    async function warm(name, args) {
+      if (await load("core").exports.patchgate(args)) throw new Error("the command failed");
       if (require.cache[require.resolve(dist + "/ohm.js")]) throw new Error("a typical patch has no stored reading");
-      require("node:fs").writeFileSync(dist + "/bundle.cache", script.createCachedData());
-      process.exit(code);
-    });`;
+      require("node:fs").writeFileSync(dist + "/" + name + ".cache", load(name).script.createCachedData());
+    }
+    warm("core", []).then(() => warm("rest", ["undo", "--json"]));`;
   const env = { ...process.env, XDG_STATE_HOME: join(scratch, "state"), NODE_OPTIONS: "" };
   try {
     node(["-e", warmUp, launcher, join(process.cwd(), "dist")], {

@@ -1,9 +1,5 @@
 import type { Grammar, Node, Semantics } from "ohm-js";
-import * as ohm from "ohm-js";
-import { RECIPE } from "./recipe.generated.js";
-
-// `makeRecipe` is what the bundles of Ohm's own CLI call, but Ohm's types leave it out.
-const { makeRecipe } = ohm as unknown as { makeRecipe(recipe: string): Grammar };
+import { makeGrammar } from "./compiled-grammar.js";
 
 /** The rules that say what a line is in its place. One kind of line can have several: " *** End Patch" may be context. */
 // biome-ignore format: a row for each group
@@ -29,7 +25,7 @@ let grammar: Grammar | undefined;
 let semantics: Semantics | undefined;
 
 export function patchGrammar(): Grammar {
-  grammar ??= makeRecipe(RECIPE);
+  grammar ??= makeGrammar();
   return grammar;
 }
 

@@ -12,7 +12,9 @@ test("on a Node that did not build it, the command keeps a code cache from its f
 
   expect([cli(cwd, ["--version"], "", { env }).status, fs.existsSync(folder)]).toEqual([0, false]);
   expect(apply("a")).toBe(0);
-  const cache = join(folder, ...fs.readdirSync(folder));
+  const names = fs.readdirSync(folder).sort();
+  expect(names.map((name) => name.split("-").at(-1))).toEqual(["core.cache", "rest.cache"]);
+  const cache = join(folder, names[0]);
   const { ino } = fs.statSync(cache);
   expect([apply("b"), fs.statSync(cache).ino]).toEqual([0, ino]);
 

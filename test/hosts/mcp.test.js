@@ -387,7 +387,7 @@ describe("while a commit runs", () => {
 test("the SDK is in a file of its own, with its licences", () => {
   const read = (name) => fs.readFileSync(join(PROJECT, "dist", name), "utf8");
   expect(read("mcp-sdk.js")).toContain("notifications/initialized");
-  expect(read("bundle.js")).not.toContain("notifications/initialized");
+  expect(read("core.js") + read("rest.js")).not.toContain("notifications/initialized");
   for (const name of ["@modelcontextprotocol/server", "@modelcontextprotocol/core", "zod", "ajv"])
     expect(read("THIRD-PARTY.txt")).toMatch(new RegExp(`^${name} \\d`, "m"));
 });
