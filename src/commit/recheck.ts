@@ -28,13 +28,16 @@ export async function requireFolders(fs: FileReader, folders: Iterable<string>):
   if (replaced !== undefined) throw new StaleError(replaced);
 }
 
-/** Throws `StaleError` unless every path of the plan is as it was planned on (I2). Returns the files as it saw them. */
+/**
+ * Throws `StaleError` unless every path of the plan is as it was planned on (I2). A file that is `comparedLater` is read
+ * now only if its size or change time is new.
+ */
 export async function requireAsPlanned(
   fs: FileSystem,
   plan: Plan,
   scope: Iterable<string>,
-): Promise<Map<string, Entry>> {
-  const seen = new Map<string, Entry>();
+  comparedLater: ReadonlySet<string | undefined>,
+): Promise<void> {
   await requireFolders(fs, scope);
   const newFolders = new Set(plan.newFolders);
   const leaving = [...plan.removedFolders, ...plan.changes.flatMap(({ path, before }) => (before ? path : []))];
@@ -46,12 +49,13 @@ export async function requireAsPlanned(
     freed ??= new Set(leaving.map(foldedName));
     return freed.has(foldedName(path));
   };
-  const isAsPlanned = async ({ path, before, shared }: Change): Promise<boolean> => {
+  const isAsPlanned = async ({ path, before, shared, changedAt }: Change): Promise<boolean> => {
     if (!before) return newFolders.has(path) || isFree(path);
     const entry = await fs.stat(path);
     // A hard link that was made since would carry the edit to a name that nobody has approved.
     if (!entry || (entry.kind === "file" && entry.links > 1 !== shared)) return false;
-    seen.set(path, entry);
+    const looksSame = before.kind === "file" && entry.changedAt === changedAt && entry.size === before.size;
+    if (looksSame && comparedLater.has(path)) return entry.kind === "file" && entry.mode === before.attributes?.mode;
     return holdsExactly(fs, path, entry, before);
   };
   for (const folder of newFolders) if (!(await isFree(folder))) throw new StaleError(folder);
@@ -62,7 +66,6 @@ export async function requireAsPlanned(
   for (const change of [...plan.changes, ...plan.unchanged]) {
     if (!(await isAsPlanned(change))) throw new StaleError(change.path);
   }
-  return seen;
 }
 
 /** Whether `path` has this content, mode included. A file that is too large to read counts by size and time. */

@@ -1,11 +1,14 @@
 import fs from "node:fs";
 import { errorCode } from "../problem.js";
+import { copyBytes, holdsBytes, mayBypassCache, writeAll, writeOver, writePastCache } from "./bytes.js";
+import { succeeds, withFile } from "./calls.js";
 import { extendedAttributes, setExtendedAttributes } from "./extended.js";
 import { flushAll, flushAndClose } from "./flush.js";
 import type { Attributes, Entry, FileSystem, Flush, PartsEdit } from "./port.js";
 
 const WINDOWS = process.platform === "win32";
-const BLOCK_BYTES = 256 * 1024;
+const SHORT_FLUSH_BYTES = 256 * 1024;
+const NEW_FILE = fs.constants.O_WRONLY | fs.constants.O_CREAT | fs.constants.O_EXCL;
 /** A link that has taken the file's place since it was checked is not followed. */
 const IN_PLACE = fs.constants.O_RDWR | fs.constants.O_NOFOLLOW;
 const NEW_FOLDER = fs.constants.O_DIRECTORY | fs.constants.O_NOFOLLOW;
@@ -21,7 +24,7 @@ export const disk = {
   readLink: (path) => fs.readlinkSync(path),
   list: (folder) => fs.readdirSync(folder),
   extendedAttributes,
-  matches,
+  matches: (path, bytes) => withFile(path, "r", undefined, (fd) => holdsBytes(fd, bytes)),
   create,
   createLink: (path, target) => fs.symlinkSync(target, path),
   duplicate,
@@ -75,81 +78,30 @@ function stat(path: string): Entry | undefined {
   };
 }
 
-/** Shared, since every use of it is synchronous. */
-const block = Buffer.allocUnsafeSlow(BLOCK_BYTES);
-
-function matches(path: string, bytes: Uint8Array): boolean {
-  return withFile(path, "r", undefined, (fd) => {
-    for (let at = 0, size = 0; ; at += size) {
-      size = fs.readSync(fd, block, 0, BLOCK_BYTES, at);
-      if (size === 0) return at === bytes.length;
-      if (at + size > bytes.length || block.compare(bytes, at, at + size, 0, size) !== 0) return false;
-    }
-  });
+function create(path: string, parts: readonly Uint8Array[], attributes?: Attributes, use?: "write-only"): void {
+  const make = (flags: number, write: typeof writeAll) =>
+    withFile(path, NEW_FILE | flags, attributes && (attributes.masked ? attributes.mode : 0o600), (fd) => {
+      write(fd, parts);
+      if (attributes && !attributes.masked) setAttributes(fd, path, attributes);
+    });
+  if (use === "write-only" && mayBypassCache(parts)) {
+    if (succeeds(() => make(fs.constants.O_DIRECT, writePastCache), "EINVAL")) return;
+    // A file system that has no such writes may have made the file before it said so.
+    succeeds(() => fs.unlinkSync(path), "ENOENT");
+  }
+  make(0, writeAll);
 }
 
-function create(path: string, parts: readonly Uint8Array[], attributes?: Attributes): void {
-  withFile(path, "wx", attributes && (attributes.masked ? attributes.mode : 0o600), (fd) => {
-    // An error after the first bytes shows only as a short count. Writing the rest brings it out.
-    let written = fs.writevSync(fd, parts);
-    for (const part of parts) {
-      if (written < part.length) fs.writeFileSync(fd, part.subarray(written));
-      written = Math.max(0, written - part.length);
-    }
-    if (attributes && !attributes.masked) setAttributes(fd, path, attributes);
-  });
-}
-
-function overwriteParts(path: string, { parts, unchanged, seen, isLast }: PartsEdit): false | { flush: Flush } {
+function overwriteParts(path: string, { parts, unchanged, expected, isLast }: PartsEdit): false | { flush: Flush } {
   const fd = fs.openSync(path, IN_PLACE);
   let flush: Flush | undefined;
   try {
-    const { size, mtimeMs } = fs.fstatSync(fd);
-    if (seen && (size !== seen.size || mtimeMs !== seen.modifiedAt)) return false;
-    const newSize = writeOver(fd, size, parts, unchanged);
-    flush = flushAndClose(fd, path, isLast === true && newSize <= BLOCK_BYTES);
+    if (expected && !holdsBytes(fd, expected)) return false;
+    const newSize = writeOver(fd, expected?.length ?? fs.fstatSync(fd).size, parts, unchanged);
+    flush = flushAndClose(fd, path, isLast === true && newSize <= SHORT_FLUSH_BYTES);
     return { flush };
   } finally {
     if (!flush) fs.closeSync(fd);
-  }
-}
-
-/** Never truncates first, and writes what a growing file gains before any old byte, so a full disk harms nothing. */
-function writeOver(fd: number, oldSize: number, parts: readonly Uint8Array[], unchanged: number): number {
-  const size = parts.reduce((sum, part) => sum + part.length, 0);
-  try {
-    if (size > oldSize) writeRange(fd, parts, oldSize, size);
-  } catch (error) {
-    succeeds(() => fs.ftruncateSync(fd, oldSize));
-    throw error;
-  }
-  writeRange(fd, parts, unchanged, Math.min(size, oldSize));
-  if (size < oldSize) fs.ftruncateSync(fd, size);
-  return size;
-}
-
-/**
- * Writes the bytes of `parts` from `start` up to `end`, at their own offsets. Each write but the last ends at a multiple
- * of the block size, so a kill between two leaves whole sectors. `writev` would stop after any 1,024 parts.
- */
-function writeRange(fd: number, parts: readonly Uint8Array[], start: number, end: number): void {
-  let [partStart, written, filled] = [0, start, 0];
-  for (const part of parts) {
-    const partEnd = Math.min(partStart + part.length, end);
-    for (let at = written + filled; at < partEnd; at = written + filled) {
-      const stop = Math.min(end, written - (written % BLOCK_BYTES) + BLOCK_BYTES);
-      const length = Math.min(partEnd, stop) - at;
-      block.set(
-        length === part.length ? part : new Uint8Array(part.buffer, part.byteOffset + at - partStart, length),
-        filled,
-      );
-      filled += length;
-      if (written + filled < stop) continue;
-      for (let done = 0; done < filled; ) done += fs.writeSync(fd, block, done, filled - done, written + done);
-      written = stop;
-      filled = 0;
-    }
-    partStart += part.length;
   }
 }
 
@@ -187,8 +139,7 @@ function duplicate(from: string, to: string): "linked" | "copied" {
 /** Not `copyFile`, which makes the copy with the source's mode before it has the source's group. */
 function copy(source: number, to: string, entry: Entry): void {
   withFile(to, "wx", 0o600, (fd) => {
-    for (let size = fs.readSync(source, block); size > 0; size = fs.readSync(source, block))
-      fs.writeFileSync(fd, block.subarray(0, size));
+    copyBytes(source, fd);
     setAttributes(fd, to, entry);
     fs.futimesSync(fd, new Date(), entry.modifiedAt / 1000);
   });
@@ -204,29 +155,9 @@ async function discard(paths: readonly string[]): Promise<void> {
 /** Windows cannot flush a folder, or a file that cannot be written. */
 function flush(files: readonly string[], folders: readonly string[]): Promise<void> {
   const paths = WINDOWS ? files.filter((path) => stat(path)?.writable !== false) : [...files, ...folders];
-  return flushAll(paths, (fd) => (folders.length > 0 && !WINDOWS) || fs.fstatSync(fd).size <= BLOCK_BYTES);
+  return flushAll(paths, (fd) => (folders.length > 0 && !WINDOWS) || fs.fstatSync(fd).size <= SHORT_FLUSH_BYTES);
 }
 
 function beginFlush(files: readonly string[], folders: readonly string[]): Flush {
   return flushAll([...files, ...folders], () => false).then(undefined, (error) => error);
-}
-
-function withFile<T>(path: string, flags: fs.OpenMode, mode: number | undefined, use: (fd: number) => T): T {
-  const fd = fs.openSync(path, flags, mode);
-  try {
-    return use(fd);
-  } finally {
-    fs.closeSync(fd);
-  }
-}
-
-/** False if the call fails with one of `codes`, or with any error when none is named. */
-function succeeds(call: () => void, ...codes: string[]): boolean {
-  try {
-    call();
-    return true;
-  } catch (error) {
-    if (codes.length > 0 && !codes.includes(errorCode(error) ?? "")) throw error;
-    return false;
-  }
 }

@@ -69,7 +69,8 @@ export interface PartsEdit {
   readonly parts: readonly Uint8Array[];
   /** How many of their first bytes the file already holds. */
   readonly unchanged: number;
-  readonly seen?: Entry | undefined;
+  /** What the file must hold for the write to go ahead. */
+  readonly expected?: Uint8Array | undefined;
   /** True if no other write follows that its flush could overlap. */
   readonly isLast?: boolean;
 }
@@ -78,8 +79,11 @@ export interface PartsEdit {
 export interface FileSystem extends FileReader {
   /** Whether a file holds exactly these bytes. */
   matches(path: string, bytes: Uint8Array): Awaitable<boolean>;
-  /** Writes `parts`, one after another. Fails with EEXIST if the name is taken. Nobody whom `attributes` excludes may ever see the bytes. */
-  create(path: string, parts: readonly Uint8Array[], attributes?: Attributes): Awaitable<void>;
+  /**
+   * Writes `parts`, one after another. Fails with EEXIST if the name is taken. Nobody whom `attributes` excludes may ever
+   * see the bytes. "write-only" is a hint that they are unlikely to be read.
+   */
+  create(path: string, parts: readonly Uint8Array[], attributes?: Attributes, use?: "write-only"): Awaitable<void>;
   createLink(path: string, target: string): Awaitable<void>;
   /** Gives a file or link a second name, or else copies it with its attributes and `modifiedAt`. */
   duplicate(from: string, to: string): Awaitable<"linked" | "copied">;
@@ -90,7 +94,7 @@ export interface FileSystem extends FileReader {
   overwrite(path: string, bytes: Uint8Array): Awaitable<void>;
   /**
    * A faster `overwrite` and `flush`, which answers once the bytes are written and their flush has begun.
-   * Writes nothing and answers false if the file's size or `modifiedAt` is no longer as `seen`.
+   * Writes nothing and answers false if the file does not hold the `expected` bytes.
    */
   overwriteParts?(path: string, edit: PartsEdit): Awaitable<false | { readonly flush: Flush }>;
   /** Without it, a patch that changes the mode of an existing file is refused. */

@@ -210,6 +210,7 @@ export class Overlay {
         before: this.withExtended(before, slot),
         after: this.withExtended(current?.content, current?.origin ?? slot),
         fate: before && fate,
+        changedAt: slot.entry?.changedAt,
         shared: hasOtherNames(slot.entry),
         quotable,
         origin: current?.origin?.path,

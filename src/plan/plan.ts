@@ -102,6 +102,8 @@ export interface Change {
   readonly splices: Splices;
   /** Present if the file becomes executable, or stops being so. */
   readonly newMode?: "755" | "644" | undefined;
+  /** The change time of what was here, from before it was read. */
+  readonly changedAt?: number | undefined;
   /** Whether the file here has other hard links. */
   readonly shared: boolean;
   /** Whether a model may see `before`. */

@@ -11,6 +11,7 @@ import {
 } from "../../index.js";
 import { STOP_SIGNALS } from "../signals.js";
 import { isTerminal, write } from "./stdio.js";
+import { optimiseLessFor } from "./tiering.js";
 
 export interface Flags {
   readonly directory?: string;
@@ -106,6 +107,7 @@ export async function applyPatchIn(options: ApplyOptions, readPatch: ReadPatch):
   const workspace = await openWorkspace(options);
   // The policy sets the limit on the input, and a signal must still be able to end a read that blocks.
   const patch = await readPatch(workspace.limits.patchBytes);
+  optimiseLessFor(patch);
   return workspace.apply(patch, { signal: deferSignals() });
 }
 

@@ -1,0 +1,102 @@
+// Moves bytes to and from open files.
+import fs from "node:fs";
+import { MIB } from "../limits.js";
+import { succeeds } from "./calls.js";
+
+declare const WebAssembly: { Memory: new (pages: { initial: number }) => { buffer: ArrayBuffer } };
+
+const WASM_PAGE_BYTES = 64 * 1024;
+/** A write past the cache must start and end at a multiple of the device's block size, which this nearly always is. */
+const ALIGNMENT = 4096;
+
+/** Both are shared, since every use of them is synchronous. */
+const block = Buffer.allocUnsafeSlow(256 * 1024);
+let alignedBlock: Buffer | false | undefined;
+
+const sizeOf = (parts: readonly Uint8Array[]): number => parts.reduce((sum, part) => sum + part.length, 0);
+
+export function holdsBytes(fd: number, bytes: Uint8Array): boolean {
+  for (let at = 0, size = 0; ; at += size) {
+    size = fs.readSync(fd, block, 0, block.length, at);
+    if (size === 0) return at === bytes.length;
+    if (at + size > bytes.length || block.compare(bytes, at, at + size, 0, size) !== 0) return false;
+  }
+}
+
+export function copyBytes(source: number, target: number): void {
+  for (let size = fs.readSync(source, block); size > 0; size = fs.readSync(source, block))
+    fs.writeFileSync(target, block.subarray(0, size));
+}
+
+export function writeAll(fd: number, parts: readonly Uint8Array[]): void {
+  // An error after the first bytes shows only as a short count. Writing the rest brings it out.
+  let written = fs.writevSync(fd, parts);
+  for (const part of parts) {
+    if (written < part.length) fs.writeFileSync(fd, part.subarray(written));
+    written = Math.max(0, written - part.length);
+  }
+}
+
+/** Whether `writePastCache` can be tried, and would pay. */
+export function mayBypassCache(parts: readonly Uint8Array[]): boolean {
+  if (!fs.constants.O_DIRECT || sizeOf(parts) < 2 * MIB) return false;
+  // No other memory in JavaScript starts at a page. It cannot be had under --jitless or a low `ulimit -v`.
+  try {
+    alignedBlock ??= Buffer.from(new WebAssembly.Memory({ initial: MIB / WASM_PAGE_BYTES }).buffer);
+  } catch {
+    alignedBlock = false;
+  }
+  return alignedBlock !== false;
+}
+
+/**
+ * Fills a new file that was opened with O_DIRECT. A copy in the page cache would push out what others need, and in a
+ * virtual machine its new pages can cost five times as much as the write.
+ */
+export function writePastCache(fd: number, parts: readonly Uint8Array[]): void {
+  const size = sizeOf(parts);
+  const padding = Buffer.alloc(ALIGNMENT - (size % ALIGNMENT));
+  writeRange(fd, [...parts, padding], 0, size + padding.length, alignedBlock as Buffer);
+  fs.ftruncateSync(fd, size);
+}
+
+/** Never truncates first, and writes what a growing file gains before any old byte, so a full disk harms nothing. */
+export function writeOver(fd: number, oldSize: number, parts: readonly Uint8Array[], unchanged: number): number {
+  const size = sizeOf(parts);
+  try {
+    if (size > oldSize) writeRange(fd, parts, oldSize, size, block);
+  } catch (error) {
+    succeeds(() => fs.ftruncateSync(fd, oldSize));
+    throw error;
+  }
+  writeRange(fd, parts, unchanged, Math.min(size, oldSize), block);
+  if (size < oldSize) fs.ftruncateSync(fd, size);
+  return size;
+}
+
+/**
+ * Writes the bytes of `parts` from `start` up to `end`, at their own offsets. Each write but the last ends at a multiple
+ * of the size of `buffer`, so a kill between two leaves whole sectors. `writev` would stop after any 1,024 parts.
+ */
+function writeRange(fd: number, parts: readonly Uint8Array[], start: number, end: number, buffer: Buffer): void {
+  let partStart = 0;
+  let written = start;
+  let filled = 0;
+  for (const part of parts) {
+    const partEnd = Math.min(partStart + part.length, end);
+    for (let at = written + filled; at < partEnd; at = written + filled) {
+      const stop = Math.min(end, written - (written % buffer.length) + buffer.length);
+      const length = Math.min(partEnd, stop) - at;
+      buffer.set(
+        length === part.length ? part : new Uint8Array(part.buffer, part.byteOffset + at - partStart, length),
+        filled,
+      );
+      filled += length;
+      if (written + filled < stop) continue;
+      for (let done = 0; done < filled; ) done += fs.writeSync(fd, buffer, done, filled - done, written + done);
+      written = stop;
+      filled = 0;
+    }
+    partStart += part.length;
+  }
+}
