@@ -11,11 +11,11 @@ export const sleep = (milliseconds: number): Promise<void> =>
 /** Gives calls on `storage` retries, for one run: scanners and indexers hold a file for a moment, as EPERM or EBUSY. */
 export function retrier(storage: object) {
   let vainWaits = 0;
-  return <A extends unknown[], T>(call: (...args: A) => Awaitable<T>) => {
+  return <A extends unknown[], T>(call: (...args: A) => Awaitable<T>, mayRepeat = (_: unknown) => true) => {
     async function retry(error: unknown, args: A, delay: number): Promise<T> {
       const code = errorCode(error);
       if (code !== "EPERM" && code !== "EBUSY") throw error;
-      if (vainWaits >= MAX_VAIN_WAITS || delay > MAX_BACKOFF_MS) {
+      if (!mayRepeat(error) || vainWaits >= MAX_VAIN_WAITS || delay > MAX_BACKOFF_MS) {
         vainWaits++;
         const path = args.find((it): it is A[number] & string => typeof it === "string");
         throw code === "EBUSY" && path !== undefined ? Object.assign(inUse(path), { cause: error }) : error;
@@ -48,7 +48,7 @@ export function retrying(fs: FileSystem): FileSystem {
     createLink: retried(fs.createLink),
     duplicate: retried(fs.duplicate),
     overwrite: retried(fs.overwrite),
-    ...(fs.overwriteParts && { overwriteParts: retried(fs.overwriteParts) }),
+    ...(fs.overwriteParts && { overwriteParts: retried(fs.overwriteParts, wroteNothing) }),
     ...(fs.setMode && { setMode: retried(fs.setMode) }),
     rename: retried(fs.rename),
     remove: retried(fs.remove),
@@ -60,6 +60,9 @@ export function retrying(fs: FileSystem): FileSystem {
     ...(fs.beginFlush && { beginFlush: fs.beginFlush.bind(fs) }),
   };
 }
+
+/** A second try would take the first one's bytes for someone else's edit, and leave them out of the rollback. */
+const wroteNothing = (error: unknown): boolean => /^(?:open|read)$/.test((error as { syscall?: string }).syscall ?? "");
 
 const inUse = (path: string): PatchError =>
   new PatchError({

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { applyPatch, disk, MemoryFileSystem } from "patchgate";
+import { applyPatch, disk, MemoryFileSystem, openWorkspace } from "patchgate";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { ioError } from "../support/power-loss.js";
 import { add, envelope, move, remove, treeOf, update, workspace } from "../support/workspace.js";
@@ -131,5 +131,83 @@ describe.each([
     storage.rename(at("c"), at("b"));
     expect([storage.readLink(at("b")), String(storage.read(at("d/a")))]).toEqual(["d", "short"]);
     expect(storage.stat(at("d/a/below"))).toBeUndefined();
+  });
+});
+
+describe("an edit in place", () => {
+  const TREE = { a: "a\nend\n", b: "long\nend\n" };
+  const PATCH = envelope(update("a", "a", "A"), update("b", "long", "b"));
+  const failOnce = (call, syscall, when = () => true) => {
+    const real = fs[call];
+    const spy = vi.spyOn(fs, call).mockImplementation((...args) => {
+      if (!when(...args)) return real(...args);
+      spy.mockRestore();
+      throw Object.assign(ioError("EBUSY"), { syscall });
+    });
+  };
+
+  test("waits for a file that will not open", async () => {
+    const cwd = workspace(TREE);
+    failOnce("openSync", "open", (_, flags) => flags & fs.constants.O_RDWR);
+    expect((await applyPatch(PATCH, { cwd })).status).toBe("applied");
+    expect(treeOf(cwd)).toEqual({ a: "A\nend\n", b: "b\nend\n" });
+  });
+
+  test("is rolled back if its file turns busy once it has begun", async () => {
+    const cwd = workspace(TREE);
+    failOnce("ftruncateSync", "ftruncate");
+    expect((await applyPatch(PATCH, { cwd })).problems).toMatchObject([{ code: "io" }]);
+    expect(treeOf(cwd)).toEqual(TREE);
+  });
+
+  test("notices a change that left the file's size and times as they were", async () => {
+    const cwd = workspace(TREE);
+    const coarse = Object.create(disk, {
+      stat: { value: (path, entry = disk.stat(path)) => entry && { ...entry, changedAt: 1, modifiedAt: 1 } },
+    });
+    const proposal = await (await openWorkspace({ cwd, fs: coarse })).prepare(PATCH);
+    fs.writeFileSync(join(cwd, "b"), "long\nEND\n");
+    expect((await proposal.commit()).problems).toMatchObject([{ code: "plan-changed" }]);
+    expect(treeOf(cwd)).toEqual({ ...TREE, b: "long\nEND\n" });
+  });
+
+  test("writes no file if another has plainly changed", async () => {
+    const cwd = workspace(TREE);
+    const proposal = await (await openWorkspace({ cwd })).prepare(PATCH);
+    fs.appendFileSync(join(cwd, "b"), "more\n");
+    fs.utimesSync(join(cwd, "a"), 1, 1);
+    expect((await proposal.commit()).problems).toMatchObject([{ code: "plan-changed" }]);
+    expect(fs.statSync(join(cwd, "a")).mtimeMs).toBe(1000);
+  });
+});
+
+describe("a large file that will not be read", () => {
+  const created = (parts) => {
+    const path = join(workspace(), "f");
+    disk.create(path, parts, { mode: 0o600 }, "write-only");
+    return fs.readFileSync(path).equals(Buffer.concat(parts));
+  };
+  const partsOf = (...sizes) => sizes.map((size, at) => Buffer.alloc(size, `part ${at}, `));
+
+  test.each([-1, 0, 1, 4095, 4096, 2 ** 20 - 1])("holds its bytes and no more at 2 MiB and %i", (more) => {
+    expect(created(partsOf(7, 0, 2 ** 20, 2 ** 20 - 7 + more))).toBe(true);
+  });
+
+  test.each(["openSync", "writeSync"])("is written as usual where %s refuses to pass the cache", (call) => {
+    const { openSync } = fs;
+    let isDirect = false;
+    vi.spyOn(fs, "openSync").mockImplementation((path, flags, mode) => {
+      const fd = openSync(path, flags, mode);
+      isDirect = (flags & fs.constants.O_DIRECT) !== 0;
+      if (!isDirect || call !== "openSync") return fd;
+      fs.closeSync(fd);
+      throw ioError("EINVAL");
+    });
+    const { writeSync } = fs;
+    vi.spyOn(fs, "writeSync").mockImplementation((fd, bytes, offset, length, position) => {
+      if (isDirect && position > 0) throw ioError("EINVAL");
+      return writeSync(fd, bytes, offset, length, position);
+    });
+    expect(created(partsOf(3 * 2 ** 20))).toBe(true);
   });
 });
