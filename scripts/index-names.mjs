@@ -9,7 +9,7 @@ function wordsOf(spelling) {
   return words ?? ["~/."];
 }
 
-/** By a name's rarest word, its number and its next rarest: { pgpass: [[212, ""], [213, "conf"]] }. */
+/** By a name's rarest word, its number and its next rarest: [["pgpass", "212 ,213 conf"]]. */
 export function indexNames(listed) {
   const spellings = listed.flatMap(({ name }, number) => expand(name).map((it) => ({ number, words: wordsOf(it) })));
   // A word that many names hold, such as "config", is in many ordinary paths too.
@@ -18,7 +18,7 @@ export function indexNames(listed) {
   const index = new Map();
   for (const { number, words } of spellings) {
     const [word, other = ""] = words.toSorted((a, b) => counts.get(a) - counts.get(b) || b.length - a.length);
-    index.set(word, (index.get(word) ?? new Map()).set(`${number} ${other}`, [number, other]));
+    index.set(word, (index.get(word) ?? new Set()).add(`${number} ${other}`));
   }
-  return Object.fromEntries([...index].map(([word, entries]) => [word, [...entries.values()]]));
+  return [...index].map(([word, entries]) => [word, [...entries].join()]);
 }

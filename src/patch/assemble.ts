@@ -3,7 +3,7 @@ import { PatchError } from "../problem.js";
 import type { Ending } from "../text/lines.js";
 import { type Label, labelAt } from "./grammar.js";
 import type { AddFile, Chunk, ChunkLine, DeleteFile, Operation, UpdateFile } from "./patch.js";
-import { type Fields, fieldsOf, type LineKind, type Outline, scan, trimPads } from "./scanner.js";
+import { type Fields, fieldsOf, type LineKind, type Outline, trimPads } from "./scanner.js";
 import { type SourceLine, syntaxError } from "./syntax-error.js";
 
 type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
@@ -21,6 +21,8 @@ export interface Run {
   readonly text: string;
   readonly number: number;
   readonly outline: Outline;
+  /** Of each line. */
+  readonly kinds: readonly LineKind[];
 }
 
 /** Builds operations from lines that the grammar has labelled. It refuses only on counts, which a grammar cannot make. */
@@ -46,7 +48,7 @@ export class Assembler {
   constructor(private readonly limits: Limits) {}
 
   /** `labels` is the grammar's reading of the run's outline. */
-  take({ text, number, outline }: Run, labels: string): void {
+  take({ text, number, outline, kinds }: Run, labels: string): void {
     const allAdded = () => [...labels].every((_, at) => labelAt(labels, at) === "added");
     // The usual Add, in one step: no string is made for a line.
     if (this.section?.kind === "add" && allAdded() && !OTHER_BREAKS.some((it) => text.includes(it))) {
@@ -55,8 +57,10 @@ export class Assembler {
       this.hasPluses = true;
       return;
     }
-    let lineNumber = number;
-    scan(text, (kind, start, end) => {
+    for (let index = 0, start = 0, end = 0; index < kinds.length; index++, start = end) {
+      const kind = kinds[index] as LineKind;
+      const lineNumber = number + index;
+      end = text.indexOf("\n", start) + 1;
       const label = labelAt(labels, outline.indexOf(kind.id));
       let textEnd = end - 1;
       while (textEnd > start && text.charCodeAt(textEnd - 1) === CR) textEnd--;
@@ -69,8 +73,7 @@ export class Assembler {
       if (label === "context" || label === "removed" || label === "added")
         this.prefixed(label, text.slice(start + 1, textEnd), lineNumber);
       else this.other(label, text.slice(start, textEnd), kind);
-      lineNumber++;
-    });
+    }
   }
 
   closeSection(): void {

@@ -44,6 +44,7 @@ interface Span extends Run {
   outline: Outline;
   /** The first line of each kind. */
   readonly lines: SourceLine[];
+  readonly kinds: LineKind[];
 }
 
 /** Reads whole lines into operations, in linear time. Throws `PatchError`. */
@@ -83,10 +84,11 @@ export class PatchReader {
           this.run.text += text.slice(runStart, start);
           [this.run, runStart] = [undefined, start];
         }
-        this.run ??= this.open({ text: "", number, outline: "", lines: [] });
+        this.run ??= this.open({ text: "", number, outline: "", lines: [], kinds: [] });
         this.run.lines.push({ kind, text: text.slice(start, end), number });
         this.run.outline += kind.id;
       }
+      this.run?.kinds.push(kind);
       previous = kind;
     });
     if (this.run) this.run.text += text.slice(runStart);
@@ -113,7 +115,7 @@ export class PatchReader {
       const message = `over ${MAX_LANDMARKS_IN_A_PIECE} lines in one chunk or section look like markers`;
       throw new PatchError({ code: "too-large", message, line: line.number, column: 1, help: "split the patch" });
     }
-    this.open({ text: line.text, number: line.number, outline: line.kind.id, lines: [line] });
+    this.open({ text: line.text, number: line.number, outline: line.kind.id, lines: [line], kinds: [line.kind] });
     this.run = undefined;
   }
 

@@ -41,24 +41,28 @@ export function placePlainly(file: Lines, chunks: readonly Chunk[]): Placed[] | 
 
 /** The one line at which the old lines stand, or -1. They are sought by the longest of them. */
 function onlyStart(file: Lines, { old, chunk }: Target): number {
-  let [at, longest] = [0, ""];
+  let at = 0;
+  let longest = "";
+  let lines = "";
   for (let index = 0; index < old.length; index++) {
     const text = old[index]?.text ?? "";
-    // Lines are compared as text here, where any bytes that are not UTF-8 would pass for this character.
-    if (text.includes("\ufffd")) return -1;
+    lines += `${text}\n`;
     if (text.length > longest.length) {
       at = index;
       longest = text;
     }
   }
   if (longest.length < WORD_BYTES || chunk.lines.some(({ ending }) => ending === "")) return -1;
+  // Lines are compared as text here, where any bytes that are not UTF-8 would pass for the first of these.
+  if (lines.includes("\ufffd") || lines.includes("\r")) return -1;
   const sought = Buffer.from(longest);
   let only = -1;
   for (let line = nextLike(file, sought, at), tried = 0; line >= 0; line = nextLike(file, sought, line + 1)) {
     const start = line - at;
     if (start + old.length > file.count) break;
     if (++tried > MAX_LOOKALIKES) return -1;
-    if (!old.every(({ text }, index) => file.text(start + index) === text)) continue;
+    const found = file.bytes.toString("utf8", file.start(start), file.start(start + old.length));
+    if (found !== lines && found.replace(/\r\n?|(?<![\r\n])$/g, "\n") !== lines) continue;
     if (only >= 0) return -1;
     only = start;
   }

@@ -60,9 +60,8 @@ const sourceOf = (name: string): string =>
   (/^[~.]\//.test(name) ? "\\n" : "/") +
   name.replace(/\*\*\/|[*.{,}]/g, (it) => SYNTAX[it] as string).replace(/\/$/, "(?:/[^\\n]*)?");
 
-type NameIndex = Partial<Record<string, readonly [number: number, otherWord: string][]>>;
-
-let byWord: NameIndex | undefined;
+/** scripts/index-names.mjs says what it holds. */
+let byWord: ReadonlyMap<string, string> | undefined;
 let listed: readonly Listed[] | undefined;
 const patterns = new Map<string, RegExp>();
 
@@ -73,12 +72,14 @@ function matches(name: string, lines: string): boolean {
 
 /** The names that the build has filed under the words of these lines, in their order. No other name can match them. */
 function candidatesFor(lines: string): Listed[] {
-  byWord ??= Object.setPrototypeOf(JSON.parse(NAMES_BY_WORD), null) as NameIndex;
+  byWord ??= new Map(JSON.parse(NAMES_BY_WORD));
   const words = lines.match(/[a-z\d]+|~\/\./g) ?? [];
   const numbers: number[] = [];
   for (const word of words) {
-    const entries = byWord[word];
-    if (entries) for (const [number, otherWord] of entries) if (lines.includes(otherWord)) numbers.push(number);
+    const entries = byWord.get(word);
+    if (entries === undefined) continue;
+    for (const entry of entries.split(","))
+      if (lines.includes(entry.slice(entry.indexOf(" ") + 1))) numbers.push(Number.parseInt(entry, 10));
   }
   if (numbers.length === 0) return [];
   listed ??= listNames();

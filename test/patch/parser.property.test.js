@@ -115,7 +115,8 @@ function parseDirectly(text) {
   if (typeof reading === "number") return undefined;
   const assembler = new Assembler(DEFAULT_LIMITS);
   for (const [index, line] of text.split(/(?<=\n)/).entries()) {
-    assembler.take({ text: line, number: index + 1, outline: kindAt(line, 0).id }, reading[index]);
+    const kind = kindAt(line, 0);
+    assembler.take({ text: line, number: index + 1, outline: kind.id, kinds: [kind] }, reading[index]);
   }
   assembler.closeSection();
   return assembler.operations;

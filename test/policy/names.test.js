@@ -2,16 +2,16 @@ import { resolve } from "node:path";
 import { expand } from "brace-expansion";
 import { expect, test } from "vitest";
 import { guardsOn } from "../../src/policy/guarded-names.js";
-import { AGENT_SETTINGS } from "../../src/policy/names/agents.js";
-import { COMMANDS } from "../../src/policy/names/commands.js";
-import { SECRETS } from "../../src/policy/names/secrets.js";
+import { agentSettings } from "../../src/policy/names/agents.js";
+import { commands } from "../../src/policy/names/commands.js";
+import { secrets } from "../../src/policy/names/secrets.js";
 
 const anchors = { workspace: resolve("/w"), home: resolve("/h") };
 const guards = (path) => guardsOn(resolve(path.replace(/^~/, "/h").replace(/^(?!\/)/, "/w/")), anchors);
 const words = (text) => text.trim().split(/\s+/);
 
 test("every spelling of every listed name gets its rule", () => {
-  const missed = [...SECRETS, ...AGENT_SETTINGS, ...COMMANDS].flatMap(({ rule, names }) =>
+  const missed = [...secrets(), ...agentSettings(), ...commands()].flatMap(({ rule, names }) =>
     Object.values(names)
       .flat()
       .flatMap((name) => expand(name))

@@ -61,7 +61,7 @@ const NOT_SETTINGS = [
   `.*/{settings,settings.local,config,hooks,mcp}.{example,sample,template}.${DATA}`,
 ];
 
-export const AGENT_SETTINGS: readonly GuardedKind[] = [
+export const agentSettings = (): GuardedKind[] => [
   { rule: "grants-permissions", why: "takes its policy from it", names: { patchgate: "patchgate.json" } },
   {
     rule: "grants-permissions",

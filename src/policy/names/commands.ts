@@ -1,7 +1,7 @@
 // Files that git, an editor, a shell or the desktop runs with no further step by the user.
 import { DATA, type GuardedKind } from "./kind.js";
 
-export const COMMANDS: readonly GuardedKind[] = [
+export const commands = (): GuardedKind[] => [
   {
     rule: "runs-code",
     why: "runs it as a hook",

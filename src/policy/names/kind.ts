@@ -3,6 +3,8 @@
 // A name is in lower case, and matches in any. It matches at any depth, or from a home folder with "~/", or from the
 // workspace with "./". One that ends in "/" covers a folder and all that is in it. "*", "**/" and braces are as in a
 // shell. At home, ".config" also stands for macOS's "Library/Application Support" and Windows' "AppData" folders.
+//
+// Each list is made by a function, since most runs meet no path that needs it.
 
 export interface Guard {
   readonly rule: "secret" | "grants-permissions" | "runs-code";

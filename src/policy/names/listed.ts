@@ -1,7 +1,7 @@
-import { AGENT_MARKDOWN, AGENT_SETTINGS } from "./agents.js";
-import { COMMANDS } from "./commands.js";
+import { AGENT_MARKDOWN, agentSettings } from "./agents.js";
+import { commands } from "./commands.js";
 import type { GuardedKind } from "./kind.js";
-import { SECRETS } from "./secrets.js";
+import { secrets } from "./secrets.js";
 
 export interface Listed {
   readonly name: string;
@@ -13,7 +13,7 @@ export interface Listed {
 /** Every name, in the order by which the build numbers them. */
 export function listNames(): Listed[] {
   const listed: Listed[] = AGENT_MARKDOWN.map((name) => ({ name }));
-  for (const kind of [...SECRETS, ...AGENT_SETTINGS, ...COMMANDS])
+  for (const kind of [...secrets(), ...agentSettings(), ...commands()])
     for (const [reader, names] of Object.entries(kind.names))
       for (const name of [names].flat()) listed.push({ name, kind, reader });
   return listed;

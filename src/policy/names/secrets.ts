@@ -6,7 +6,7 @@ const TEMPLATES = [
   `{example,sample}{.,-,_}{env,tfvars,secrets.${DATA},credentials.${DATA}}`,
 ];
 
-export const SECRETS: readonly GuardedKind[] = [
+export const secrets = (): GuardedKind[] => [
   {
     rule: "secret",
     why: "reads environment variables from it, which may hold secrets",
