@@ -127,9 +127,9 @@ export class History {
       const { cwd, folder, tag } = this;
       const { operations, files, ...folders } = describePlan(plan);
       const header = { id, time: new Date().toISOString(), cwd, files, ...(files.length === 0 && { folders }) };
-      const whole = inverse && pack({ ...header, inverse, approvedPlan });
+      const whole = inverse && pack({ ...header, approvedPlan }, inverse);
       const lost = whole ? `what it removes is over the history's ${MAX_LARGE_BYTES / MIB} MiB` : DROPS_LARGE_FILE;
-      const packed = whole && whole.size <= MAX_LARGE_BYTES ? whole : pack({ ...header, inverse: NO_INVERSE, lost });
+      const packed = whole && whole.size <= MAX_LARGE_BYTES ? whole : pack({ ...header, lost }, NO_INVERSE);
       const all = storedIn(folder);
       if (all.length === 0) register(this.storage, cwd);
       store({ folder, id, workspace: tag, undone: next === "redo" }, packed, all[0]);

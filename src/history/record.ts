@@ -1,11 +1,14 @@
 // A record is named TIME-ID-WORKSPACE-SIZE. It holds a line with the SHA-256 of the rest, a line of JSON, and then the
 // bytes that the JSON's splices and excerpts refer to by length.
 import type { Records } from "../fs/state-folder.js";
+import type { Inverse } from "../plan/inverse.js";
 import { PatchError } from "../problem.js";
 import { sha256 } from "../text/hash.js";
 import type { Splice } from "../text/splice.js";
 
 const VERSION = 1;
+/** Below this, to copy a part costs less than to hash and write it by itself. */
+const SMALL_PART_BYTES = 2048;
 const NAME = /^(\d{16})-([a-z0-9]+)-([a-f0-9]+)-(\d+)(-undone)?$/;
 
 export const DAY_MS = 24 * 60 * 60 * 1000;
@@ -42,15 +45,22 @@ const holdsBytes = (key: string, value: unknown): boolean =>
   (key === "splices" || key === "excerpts") && Array.isArray(value);
 
 /** A record's body, in parts. */
-export function pack(header: object): { body: Buffer[]; size: number } {
+export function pack(header: object, inverse?: Inverse): { body: Buffer[]; size: number } {
   const blobs: Buffer[] = [];
-  const json = JSON.stringify({ version: VERSION, ...header }, (key, value) =>
-    holdsBytes(key, value)
-      ? (value as Splice[]).map(({ start, end, bytes }) => [start, end, blobs.push(bytes) && bytes.length])
-      : value,
-  );
+  const referTo = (splices: readonly Splice[]) =>
+    splices.map(({ start, end, bytes }) => [start, end, blobs.push(bytes) && bytes.length]);
+  // `load` hands the bytes out in the order of the JSON, so these keys must stay in the order of their calls.
+  const paths = inverse?.paths.map(({ path, left, guarded, excerpts, restore }) => ({
+    path,
+    left,
+    guarded,
+    excerpts: excerpts && referTo(excerpts),
+    restore: restore?.kind === "file" ? { ...restore, splices: referTo(restore.splices) } : restore,
+  }));
+  const json = JSON.stringify({ version: VERSION, ...header, inverse: inverse && { ...inverse, paths } });
   const body = [Buffer.from(`${json}\n`), ...blobs];
-  return { body, size: body.reduce((sum, part) => sum + part.length, 0) };
+  const size = body.reduce((sum, part) => sum + part.length, 0);
+  return { body: size < body.length * SMALL_PART_BYTES ? [Buffer.concat(body)] : body, size };
 }
 
 /** `newest` is the folder's newest record. This one sorts after it, even if the clock has been set back. */

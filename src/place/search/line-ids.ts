@@ -42,8 +42,17 @@ function visitWhole(file: Lines, from: number, to: number, table: LineTable, fou
   for (let line = from; line < to; line++) table.note(file.view, file.start(line), file.end(line), line, found);
 }
 
+const isSpaceOrEnding = (byte: number): boolean => byte <= 32 && (byte === 32 || (byte >= 9 && byte <= 13));
+
 function visitTrimmed(file: Lines, from: number, to: number, table: LineTable, found: Found): void {
-  for (let line = from; line < to; line++) table.note(file.view, file.textStart(line), file.textEnd(line), line, found);
+  const { view, bytes, starts } = file;
+  for (let line = from; line < to; line++) {
+    let start = starts[line] as number;
+    let end = starts[line + 1] as number;
+    while (end > start && isSpaceOrEnding(bytes[end - 1] as number)) end--;
+    while (start < end && isSpaceOrEnding(bytes[start] as number)) start++;
+    table.note(view, start, end, line, found);
+  }
 }
 
 /** An open-addressed set of byte ranges of one buffer. */
