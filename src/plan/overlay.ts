@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
-import { Look, settled } from "../fs/look.js";
+import { type Look, settled } from "../fs/look.js";
 import { childOf, type Lookup, resolvePath, shownPath, withAncestors } from "../fs/paths.js";
 import { type Attributes, type Entry, type FileReader, hasOtherNames, type Storage } from "../fs/port.js";
 import { retrier } from "../fs/retrying.js";
@@ -20,7 +20,7 @@ export interface OverlayContext {
   /** Canonical. */
   readonly cwd: string;
   readonly limits: Limits;
-  /** Is shown each path before `mayQuote` is asked about it. */
+  /** Is shown each path before `mayQuote` is asked about it. Its `look` is at `fs`. */
   readonly survey: Survey;
   /** Whether a message may show what is at a canonical path, which was reached through these links. */
   mayQuote(path: string, via: readonly string[], entry?: Entry): boolean;
@@ -81,7 +81,7 @@ export class Overlay {
   constructor(private readonly context: OverlayContext) {
     this.reader = context.fs;
     this.cwd = context.cwd;
-    this.look = new Look(this.reader);
+    this.look = context.survey.look;
     this.storedNames = new StoredNames(this.look);
   }
 

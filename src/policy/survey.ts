@@ -50,7 +50,7 @@ export class Survey implements Surroundings {
 
   /** `top` is the root of the workspace's repository, or else the workspace. */
   constructor(
-    private readonly look: Look,
+    readonly look: Look,
     private readonly top: string,
     private readonly home: string | undefined,
   ) {
