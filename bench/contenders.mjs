@@ -1,15 +1,22 @@
+import { fileURLToPath } from "node:url";
 import { applyPatch } from "../dist/lib/index.js";
 import { CODEX } from "./codex.mjs";
+import { commitBarely } from "./floor.cjs";
 import { CLI, inWorkspace, median, spawn, timed } from "./measure.mjs";
+
+const FLOOR = fileURLToPath(new URL("floor.cjs", import.meta.url));
 
 /** Each function runs the workload once, and gives its time. */
 export function contendersOn(workload, node = process.execPath) {
   const input = Buffer.from(workload.patch);
+  const results = Object.entries(workload.after).map(([path, text]) => [path, Buffer.from(text)]);
   const clocked = (work) => () => inWorkspace(workload, (cwd) => timed(() => work(cwd)));
   return {
     codex: CODEX ? clocked((cwd) => spawn([CODEX], cwd, input)) : () => 0,
     library: clocked((cwd) => applyPatch(workload.patch, { cwd })),
     cli: clocked((cwd) => spawn([node, CLI], cwd, input)),
+    floor: clocked((cwd) => commitBarely(cwd, results)),
+    floorCommand: clocked((cwd) => spawn([node, FLOOR, results[0][0]], cwd, results[0][1])),
     bareNode: () => timed(() => spawn([node, "-e", "0"])),
   };
 }

@@ -63,6 +63,17 @@ export async function comparePeers(only) {
   console.log(`Peak memory of \`node -e 0\`: ${peakMemory([process.execPath, "-e", "0"])}\n`);
 }
 
+/** The small workloads, where the protocol's own calls are much of the time. */
+export async function compareFloors(only) {
+  const rows = [];
+  for (const entry of only.test("floor") ? WORKLOADS.slice(0, 3) : []) {
+    const contenders = contendersOn(entry.make());
+    const [codex, floor] = await medians([contenders.codex, contenders.floor], entry);
+    rows.push([entry.name, codex ? milliseconds(codex) : "not run", versus(codex, floor)]);
+  }
+  printTable(["floor", "Codex", "the protocol's calls alone"], rows);
+}
+
 /** The command on the smallest workload, beside a Node that does nothing: this one, and those in BENCH_NODES. */
 export async function compareStarts(only) {
   const [smallest] = WORKLOADS;
@@ -70,9 +81,13 @@ export async function compareStarts(only) {
   const rows = [];
   for (const node of only.test("start") ? nodes : []) {
     const contenders = contendersOn(smallest.make(), node);
-    const [bare, cli] = await medians([contenders.bareNode, contenders.cli], smallest);
+    const [bare, ...others] = await medians([contenders.bareNode, contenders.cli, contenders.floorCommand], smallest);
     const version = String(spawn([node, "--version"]).stdout).trim();
-    rows.push([version, milliseconds(bare), milliseconds(cli), `${(cli / bare).toFixed(2)}x`]);
+    rows.push([
+      version,
+      milliseconds(bare),
+      ...others.map((time) => `${milliseconds(time)}, ${(time / bare).toFixed(2)}x`),
+    ]);
   }
-  printTable(["start", "`node -e 0`", "CLI, 1 file", "times as long"], rows);
+  printTable(["start", "`node -e 0`", "CLI, 1 file", "the floor"], rows);
 }
