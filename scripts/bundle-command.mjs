@@ -1,6 +1,7 @@
 // The command is two bundles, since V8 takes time over code that it only has to skip. core.js is what main.ts imports
 // outright, which is all that a plain patch needs. rest.js is what lies behind an `import()`. It borrows the core's
 // modules, so each class and cache exists once.
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { relative, resolve } from "node:path";
 import { build } from "esbuild";
@@ -31,6 +32,8 @@ const OPTIONS = {
 
 const nameOf = (path) => relative(".", path).replaceAll("\\", "/");
 const sourceOf = ({ resolveDir, path }) => resolve(resolveDir, path.replace(/\.js$/, ".ts"));
+/** Values are lent by their place in a list, so both bundles must mean the same list. */
+const idOf = (lent) => createHash("sha256").update(JSON.stringify(lent)).digest("hex").slice(0, 16);
 const entry = (lines) => ({ contents: lines.join("\n"), resolveDir: "." });
 
 /** Writes dist/core.js and dist/rest.js. Returns the files that went into them. */
@@ -53,7 +56,10 @@ export async function bundleCommand(common) {
     const lines = [
       `export * from "./${MAIN}";`,
       ...lent.map(({ path, name }, at) => `import { ${name} as lent${at} } from "./${path}";`),
-      `export const lend = () => [${lent.map((_, at) => `lent${at}`)}];`,
+      `export function lend(id) {
+        if (id !== "${idOf(lent)}") throw new Error("patchgate was updated while it ran; send the patch again");
+        return [${lent.map((_, at) => `lent${at}`)}];
+      }`,
     ];
     core = await bundle("core", lines, (plugin) => deferImports(plugin, deferred));
   }
@@ -93,7 +99,7 @@ function deferImports(plugin, deferred) {
 function borrow(plugin, core, lent) {
   plugin.onResolve({ filter: /^lent$/ }, ({ path }) => ({ path, namespace: "lent" }));
   plugin.onLoad({ filter: /./, namespace: "lent" }, () => ({
-    contents: 'const all = require("./core.js").lend(); export const take = (at) => all[at];',
+    contents: `const all = require("./core.js").lend("${idOf(lent)}"); export const take = (at) => all[at];`,
   }));
   plugin.onLoad({ filter: /\.ts$/ }, ({ path }) => {
     if (!core.includes(nameOf(path))) return undefined;
