@@ -44,16 +44,16 @@ export function retrying(fs: FileSystem): FileSystem {
     readLink: (path) => fs.readLink(path),
     read: retried(fs.read),
     matches: retried(fs.matches),
-    create: retried(fs.create),
+    create: retried(fs.create, failedAt("open")),
     createLink: retried(fs.createLink),
-    duplicate: retried(fs.duplicate),
+    duplicate: retried(fs.duplicate, failedAt("open", "link", "symlink")),
     overwrite: retried(fs.overwrite),
-    ...(fs.overwriteParts && { overwriteParts: retried(fs.overwriteParts, wroteNothing) }),
+    ...(fs.overwriteParts && { overwriteParts: retried(fs.overwriteParts, failedAt("open", "read")) }),
     ...(fs.setMode && { setMode: retried(fs.setMode) }),
     rename: retried(fs.rename),
     remove: retried(fs.remove),
     discard: retried(fs.discard),
-    makeFolder: retried(fs.makeFolder),
+    makeFolder: retried(fs.makeFolder, failedAt("mkdir")),
     ...(fs.moveFolder && { moveFolder: retried(fs.moveFolder) }),
     removeFolder: retried(fs.removeFolder),
     flush: retried(fs.flush),
@@ -61,8 +61,16 @@ export function retrying(fs: FileSystem): FileSystem {
   };
 }
 
-/** A second try would take the first one's bytes for someone else's edit, and leave them out of the rollback. */
-const wroteNothing = (error: unknown): boolean => /^(?:open|read)$/.test((error as { syscall?: string }).syscall ?? "");
+/**
+ * For a call of several steps, of which these change nothing when they fail. After a later one, a second try would take
+ * the first one's work for someone else's, and leave it out of the rollback.
+ */
+function failedAt(...steps: string[]): (error: unknown) => boolean {
+  return (error) => {
+    const { syscall } = error as NodeJS.ErrnoException;
+    return syscall === undefined || steps.includes(syscall);
+  };
+}
 
 const inUse = (path: string): PatchError =>
   new PatchError({

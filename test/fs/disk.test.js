@@ -211,3 +211,30 @@ describe("a large file that will not be read", () => {
     expect(created(partsOf(3 * 2 ** 20))).toBe(true);
   });
 });
+
+test.each([
+  ["a new file", "writevSync", "write", add("new", "text"), /\/new$/],
+  ["a copy on another device", "writeFileSync", "write", move("a", "d/moved"), /\/moved$/],
+])("%s that turns busy once it is made is taken away again", async (_, call, syscall, section, made) => {
+  const tree = { a: "a\n", "d/b": "b\n" };
+  const cwd = workspace(tree);
+  const { openSync, [call]: write } = fs;
+  let target;
+  withoutHardLinks();
+  vi.spyOn(fs, "renameSync").mockImplementation(() => {
+    throw ioError("EXDEV");
+  });
+  vi.spyOn(fs, "openSync").mockImplementation((path, ...rest) => {
+    const fd = openSync(path, ...rest);
+    if (made.test(path)) target ??= fd;
+    return fd;
+  });
+  vi.spyOn(fs, call).mockImplementation((fd, ...rest) => {
+    if (fd !== target) return write(fd, ...rest);
+    target = -1;
+    throw Object.assign(ioError("EBUSY"), { syscall });
+  });
+  const { problems } = await applyPatch(envelope(section), { cwd });
+  expect(problems).toMatchObject([{ code: "io", message: expect.stringContaining("is in use") }]);
+  expect(treeOf(cwd)).toEqual(tree);
+});
