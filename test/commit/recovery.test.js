@@ -55,17 +55,20 @@ function forge(home, change) {
 }
 
 describe("after a crash", () => {
-  test("`patchgate recover` rolls back a process that was really killed, and can be repeated", () => {
-    const cwd = workspace(TREE);
+  test.each([
+    ["small", TREE],
+    ["large", { ...TREE, "one/a": `a\n${"more\n".repeat(500_001)}` }],
+  ])("`patchgate recover` rolls back a %s patch that was really killed, and can be repeated", (_, tree) => {
+    const cwd = workspace(tree);
     const script = `
       import { applyPatch, disk } from ${JSON.stringify(pathToFileURL(join(PROJECT, "dist/lib/index.js")))};
       const overwriteParts = (path, ...rest) =>
         path.endsWith("z") ? process.kill(process.pid, "SIGKILL") : disk.overwriteParts(path, ...rest);
       await applyPatch(process.argv[1], { cwd: process.cwd(), fs: { ...disk, overwriteParts } });`;
     expect(spawnSync(process.execPath, ["--input-type=module", "-e", script, PATCH], { cwd }).signal).toBe("SIGKILL");
-    expect(read(cwd, "one/a")).toBe("A\n");
+    expect(read(cwd, "one/a").slice(0, 2)).toBe("A\n");
     expect(cli(cwd, ["recover"]).stdout).toContain("rolled back");
-    expect(treeOf(cwd)).toEqual(TREE);
+    expect(treeOf(cwd)).toEqual(tree);
     expect(cli(cwd, ["recover"]).stdout).toBe("No file needed changing.\n");
   });
 

@@ -1,7 +1,8 @@
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { add, cli, envelope, workspace } from "../support/workspace.js";
+import { add, cli, envelope, PROJECT, treeOf, update, workspace } from "../support/workspace.js";
 
 test("on a Node that did not build it, the command keeps a code cache from its first patch on", () => {
   const cwd = workspace({ "../other.cjs": 'Object.defineProperty(process.versions, "v8", { value: "other" });' });
@@ -21,4 +22,36 @@ test("on a Node that did not build it, the command keeps a code cache from its f
   fs.writeFileSync(cache, "not a cache");
   expect(apply("c")).toBe(0);
   expect(fs.statSync(cache).size).toBeGreaterThan(1000);
+});
+
+/** Runs a copy of the command that has only these bundles. */
+function commandWith(bundles, cwd, args, input) {
+  const dist = join(cwd, "../dist");
+  fs.mkdirSync(dist, { recursive: true });
+  for (const name of ["package.json", "cli.js", ...Object.keys(bundles)]) {
+    const text = fs.readFileSync(join(PROJECT, "dist", name), "utf8");
+    fs.writeFileSync(join(dist, name), bundles[name]?.(text) ?? text);
+  }
+  return spawnSync(process.execPath, [join(dist, "cli.js"), ...args], { cwd, input, encoding: "utf8" });
+}
+
+test("a plain patch needs only the core", () => {
+  const cwd = workspace({ a: "a\n" });
+  expect(commandWith({ "core.js": String }, cwd, [], envelope(update("a", "a", "A"))).status).toBe(0);
+  expect(fs.readFileSync(join(cwd, "a"), "utf8")).toBe("A\n");
+});
+
+test("bundles of two builds do not run together", () => {
+  const cwd = workspace({ a: "a\n" });
+  const other = (text) => text.replace(/lend\("\w+"\)/, 'lend("other")');
+  const run = commandWith({ "core.js": String, "rest.js": other }, cwd, ["--json"], envelope(update("a", "a", "A")));
+  expect([run.status, fs.readFileSync(join(cwd, "a"), "utf8")]).toEqual([1, "a\n"]);
+  expect(run.stderr).toContain("updated while it ran");
+});
+
+test("a long patch is applied with nothing on stderr", () => {
+  const cwd = workspace();
+  const lines = Array.from({ length: 10_000 }, (_, at) => `line ${at}`);
+  expect(cli(cwd, [], envelope(add("long.txt", ...lines)))).toMatchObject({ status: 0, stderr: "" });
+  expect(treeOf(cwd)).toEqual({ "long.txt": `${lines.join("\n")}\n` });
 });
