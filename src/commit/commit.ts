@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { Flushes } from "../fs/flushes.js";
 import { childOf, foldedName } from "../fs/paths.js";
-import type { FileSystem, Flush } from "../fs/port.js";
+import { BEFORE_AN_EDIT, type Entry, type FileSystem, type Flush } from "../fs/port.js";
 import { modeOf } from "../plan/modes.js";
 import type { Plan } from "../plan/plan.js";
 import type { Approved } from "../policy/approval.js";
@@ -46,9 +46,9 @@ export async function commitUnder(lease: Lease, plan: Approved, progress: Progre
     const seal = await writeSealed(fs, transaction);
     progress("write", 0, transaction.steps.length);
     // I2: after the last wait for the device, which leaves a writer that ignores locks the least time.
-    await requireAsPlanned(fs, plan, lease.scope, writer.comparedLater());
+    const seen = await requireAsPlanned(fs, plan, lease.scope, writer.comparedLater());
     throwIfCancelled(storage);
-    await writer.writeAll(progress);
+    await writer.writeAll(seen, progress);
     // I4: the changes are durable before the seal goes. Its removal is the commit point.
     await writer.flushes.finish();
     await flushExisting(fs, writer.written, renamingFolders(transaction));
@@ -109,7 +109,7 @@ class StepWriter {
   }
 
   /** Names are freed first, since a new file or folder may need the place of an old one. */
-  async writeAll(progress: Progress): Promise<void> {
+  async writeAll(seen: ReadonlyMap<string, Entry>, progress: Progress): Promise<void> {
     const { fs, transaction } = this;
     this.started = true;
     const isInTheWay = inTheWay(transaction);
@@ -138,12 +138,12 @@ class StepWriter {
     for (const step of ordered) {
       const isLast = ++done === ordered.length;
       if (this.flushes.room) await this.flushes.room;
-      if (step.to) await this.write(step, step.to, isLast);
+      if (step.to) await this.write(step, step.to, staysInPlace(step) ? seen.get(step.to.path) : undefined, isLast);
       progress("write", done, ordered.length);
     }
   }
 
-  private async write(step: Step, { path, content }: Side, isLast: boolean): Promise<void> {
+  private async write(step: Step, { path, content }: Side, seen: Entry | undefined, isLast: boolean): Promise<void> {
     const { fs } = this;
     const { number, from } = step;
     if (!from) return this.create(step, { path, content });
@@ -156,13 +156,11 @@ class StepWriter {
     let flush: Flush | undefined;
     if (newBytes && from.content.kind === "file" && content.kind === "file") {
       // An editor may have saved it while earlier files were written, and a write in place would mix the two.
-      const edited = await edit(fs, path, from.content, content, { compare: staysInPlace(step), isLast }).catch(
-        (error) => {
-          // It is untouched, and on Windows a rollback could not even flush a file that will not open.
-          if (staysInPlace(step) && (error.cause ?? error).syscall === "open") this.steps.delete(number);
-          throw error;
-        },
-      );
+      const edited = await edit(fs, path, from.content, content, { seen, isLast }).catch((error) => {
+        // It is untouched, and a rollback would fail on a file that it cannot open or read.
+        if (staysInPlace(step) && BEFORE_AN_EDIT.includes((error.cause ?? error).syscall)) this.steps.delete(number);
+        throw error;
+      });
       if (!edited) {
         this.steps.delete(number);
         throw new StaleError(path);

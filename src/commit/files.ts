@@ -1,6 +1,6 @@
 // The writes that a commit and a rollback share.
 import { dirname } from "node:path";
-import type { FileSystem, Flush } from "../fs/port.js";
+import type { Entry, FileSystem, Flush } from "../fs/port.js";
 import type { Content, FileContent } from "../plan/plan.js";
 import { errorCode, PatchError } from "../problem.js";
 import { unless } from "./work-folder.js";
@@ -20,20 +20,20 @@ export async function createAt(fs: FileSystem, path: string, content: Content): 
 
 /**
  * Turns a file that holds `before` into `after`, in place, and gives its flush if the storage has begun one.
- * With `compare`, false if a storage that has `overwriteParts` finds other bytes there.
+ * False if the storage finds it changed since it was `seen`.
  */
 export async function edit(
   fs: FileSystem,
   path: string,
   before: FileContent,
   after: FileContent,
-  { compare, isLast }: { compare: boolean; isLast: boolean },
+  { seen, isLast }: { seen: Entry | undefined; isLast: boolean },
 ): Promise<false | { flush?: Flush }> {
   const { parts } = after;
   const first = parts[0];
   const unchanged = first && offsetIn(before.bytes, first) === 0 ? first.length : 0;
-  const expected = compare ? before.bytes : undefined;
-  if (fs.overwriteParts) return fs.overwriteParts(path, { parts, unchanged, expected, isLast });
+  const expected = seen && before.bytes;
+  if (fs.overwriteParts) return fs.overwriteParts(path, { parts, unchanged, seen, expected, isLast });
   await fs.overwrite(path, after.bytes);
   return {};
 }

@@ -30,14 +30,15 @@ export async function requireFolders(fs: FileReader, folders: Iterable<string>):
 
 /**
  * Throws `StaleError` unless every path of the plan is as it was planned on (I2). A file that is `comparedLater` is read
- * now only if its size or change time is new.
+ * now only if its size or change time is new. Returns the files as it saw them.
  */
 export async function requireAsPlanned(
   fs: FileSystem,
   plan: Plan,
   scope: Iterable<string>,
   comparedLater: ReadonlySet<string | undefined>,
-): Promise<void> {
+): Promise<Map<string, Entry>> {
+  const seen = new Map<string, Entry>();
   await requireFolders(fs, scope);
   const newFolders = new Set(plan.newFolders);
   const leaving = [...plan.removedFolders, ...plan.changes.flatMap(({ path, before }) => (before ? path : []))];
@@ -54,6 +55,7 @@ export async function requireAsPlanned(
     const entry = await fs.stat(path);
     // A hard link that was made since would carry the edit to a name that nobody has approved.
     if (!entry || (entry.kind === "file" && entry.links > 1 !== shared)) return false;
+    seen.set(path, entry);
     const looksSame = before.kind === "file" && entry.changedAt === changedAt && entry.size === before.size;
     if (looksSame && comparedLater.has(path)) return entry.kind === "file" && entry.mode === before.attributes?.mode;
     return holdsExactly(fs, path, entry, before);
@@ -66,6 +68,7 @@ export async function requireAsPlanned(
   for (const change of [...plan.changes, ...plan.unchanged]) {
     if (!(await isAsPlanned(change))) throw new StaleError(change.path);
   }
+  return seen;
 }
 
 /** Whether `path` has this content, mode included. A file that is too large to read counts by size and time. */

@@ -3,15 +3,12 @@ import fs from "node:fs";
 import { MIB } from "../limits.js";
 import { succeeds } from "./calls.js";
 
-declare const WebAssembly: { Memory: new (pages: { initial: number }) => { buffer: ArrayBuffer } };
-
-const WASM_PAGE_BYTES = 64 * 1024;
 /** A write past the cache must start and end at a multiple of the device's block size, which this nearly always is. */
 const ALIGNMENT = 4096;
 
 /** Both are shared, since every use of them is synchronous. */
 const block = Buffer.allocUnsafeSlow(256 * 1024);
-let alignedBlock: Buffer | false | undefined;
+let alignedBlock: Buffer | undefined;
 
 const sizeOf = (parts: readonly Uint8Array[]): number => parts.reduce((sum, part) => sum + part.length, 0);
 
@@ -38,16 +35,8 @@ export function writeAll(fd: number, parts: readonly Uint8Array[]): void {
 }
 
 /** Whether `writePastCache` can be tried, and would pay. */
-export function mayBypassCache(parts: readonly Uint8Array[]): boolean {
-  if (!fs.constants.O_DIRECT || sizeOf(parts) < 2 * MIB) return false;
-  // No other memory in JavaScript starts at a page. It cannot be had under --jitless or a low `ulimit -v`.
-  try {
-    alignedBlock ??= Buffer.from(new WebAssembly.Memory({ initial: MIB / WASM_PAGE_BYTES }).buffer);
-  } catch {
-    alignedBlock = false;
-  }
-  return alignedBlock !== false;
-}
+export const mayBypassCache = (parts: readonly Uint8Array[]): boolean =>
+  Boolean(fs.constants.O_DIRECT) && sizeOf(parts) >= 2 * MIB;
 
 /**
  * Fills a new file that was opened with O_DIRECT. A copy in the page cache would push out what others need, and in a
@@ -55,8 +44,10 @@ export function mayBypassCache(parts: readonly Uint8Array[]): boolean {
  */
 export function writePastCache(fd: number, parts: readonly Uint8Array[]): void {
   const size = sizeOf(parts);
+  // The memory must be aligned too, and V8 starts a buffer that may be resized at a page.
+  alignedBlock ??= Buffer.from(new ArrayBuffer(MIB, { maxByteLength: MIB }));
   const padding = Buffer.alloc(ALIGNMENT - (size % ALIGNMENT));
-  writeRange(fd, [...parts, padding], 0, size + padding.length, alignedBlock as Buffer);
+  writeRange(fd, [...parts, padding], 0, size + padding.length, alignedBlock);
   fs.ftruncateSync(fd, size);
 }
 

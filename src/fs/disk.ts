@@ -92,12 +92,16 @@ function create(path: string, parts: readonly Uint8Array[], attributes?: Attribu
   make(0, writeAll);
 }
 
-function overwriteParts(path: string, { parts, unchanged, expected, isLast }: PartsEdit): false | { flush: Flush } {
+function overwriteParts(path: string, edit: PartsEdit): false | { flush: Flush } {
+  const { parts, unchanged, seen, expected, isLast } = edit;
   const fd = fs.openSync(path, IN_PLACE);
   let flush: Flush | undefined;
   try {
+    const { size, mtimeMs, nlink } = fs.fstatSync(fd);
+    // A new hard link would carry the edit to a name that nobody has approved.
+    if (seen && (size !== seen.size || mtimeMs !== seen.modifiedAt || nlink > seen.links)) return false;
     if (expected && !holdsBytes(fd, expected)) return false;
-    const newSize = writeOver(fd, expected?.length ?? fs.fstatSync(fd).size, parts, unchanged);
+    const newSize = writeOver(fd, size, parts, unchanged);
     flush = flushAndClose(fd, path, isLast === true && newSize <= SHORT_FLUSH_BYTES);
     return { flush };
   } finally {

@@ -69,11 +69,15 @@ export interface PartsEdit {
   readonly parts: readonly Uint8Array[];
   /** How many of their first bytes the file already holds. */
   readonly unchanged: number;
-  /** What the file must hold for the write to go ahead. */
+  /** The file as it was rechecked, and the bytes that it must still hold. */
+  readonly seen?: Entry | undefined;
   readonly expected?: Uint8Array | undefined;
   /** True if no other write follows that its flush could overlap. */
   readonly isLast?: boolean;
 }
+
+/** The system calls that `overwriteParts` makes before it changes anything. */
+export const BEFORE_AN_EDIT: readonly string[] = ["open", "fstat", "read"];
 
 /** The storage that a commit needs. Nothing has to be durable before `flush`. */
 export interface FileSystem extends FileReader {
@@ -94,7 +98,7 @@ export interface FileSystem extends FileReader {
   overwrite(path: string, bytes: Uint8Array): Awaitable<void>;
   /**
    * A faster `overwrite` and `flush`, which answers once the bytes are written and their flush has begun.
-   * Writes nothing and answers false if the file does not hold the `expected` bytes.
+   * Writes nothing and answers false if the file is no longer as `seen`, or does not hold the `expected` bytes.
    */
   overwriteParts?(path: string, edit: PartsEdit): Awaitable<false | { readonly flush: Flush }>;
   /** Without it, a patch that changes the mode of an existing file is refused. */

@@ -1,5 +1,5 @@
 import { errorCode, PatchError } from "../problem.js";
-import { type Awaitable, type FileSystem, isPending } from "./port.js";
+import { type Awaitable, BEFORE_AN_EDIT, type FileSystem, isPending } from "./port.js";
 
 const MAX_BACKOFF_MS = 320;
 /** After this many calls have waited in vain the cause is not passing, and a long rollback must not wait for each file. */
@@ -48,7 +48,7 @@ export function retrying(fs: FileSystem): FileSystem {
     createLink: retried(fs.createLink),
     duplicate: retried(fs.duplicate, failedAt("open", "link", "symlink")),
     overwrite: retried(fs.overwrite),
-    ...(fs.overwriteParts && { overwriteParts: retried(fs.overwriteParts, failedAt("open", "read")) }),
+    ...(fs.overwriteParts && { overwriteParts: retried(fs.overwriteParts, failedAt(...BEFORE_AN_EDIT)) }),
     ...(fs.setMode && { setMode: retried(fs.setMode) }),
     rename: retried(fs.rename),
     remove: retried(fs.remove),

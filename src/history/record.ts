@@ -49,7 +49,7 @@ export function pack(header: object, inverse?: Inverse): { body: Buffer[]; size:
   const blobs: Buffer[] = [];
   const referTo = (splices: readonly Splice[]) =>
     splices.map(({ start, end, bytes }) => [start, end, blobs.push(bytes) && bytes.length]);
-  // `load` hands the bytes out in the order of the JSON, so these keys must stay in the order of their calls.
+  // `load` hands the bytes out in the JSON's order, so that must be the order in which `referTo` meets them.
   const paths = inverse?.paths.map(({ path, left, guarded, excerpts, restore }) => ({
     path,
     left,

@@ -53,7 +53,7 @@ function onlyStart(file: Lines, { old, chunk }: Target): number {
     }
   }
   if (longest.length < WORD_BYTES || chunk.lines.some(({ ending }) => ending === "")) return -1;
-  // Lines are compared as text here, where any bytes that are not UTF-8 would pass for the first of these.
+  // Lines are compared as text here, where bytes that are not UTF-8 would pass for U+FFFD, and an ending for a CR.
   if (lines.includes("\ufffd") || lines.includes("\r")) return -1;
   const sought = Buffer.from(longest);
   let only = -1;

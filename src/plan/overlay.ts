@@ -20,7 +20,7 @@ export interface OverlayContext {
   /** Canonical. */
   readonly cwd: string;
   readonly limits: Limits;
-  /** Is shown each path before `mayQuote` is asked about it. Its `look` is at `fs`. */
+  /** Is shown each path before `mayQuote` is asked about it. The overlay shares its `look`. */
   readonly survey: Survey;
   /** Whether a message may show what is at a canonical path, which was reached through these links. */
   mayQuote(path: string, via: readonly string[], entry?: Entry): boolean;

@@ -44,6 +44,7 @@ export class Survey implements Surroundings {
   /** Each is short, since it is run again if the storage makes it wait. */
   private readonly tasks: (() => void)[] = [];
   private finished = 0;
+  private hasPlanned = false;
   private readonly listings = new Map<string, Dirent[] | undefined>();
   private readonly fs: FileReader;
   private readonly lookup: Lookup;
@@ -91,7 +92,9 @@ export class Survey implements Surroundings {
 
   /** Lets the next plan see what has changed around its paths since an earlier one. What is guarded stays so. */
   lookAgain(): void {
-    if (this.visited.size === 0) return;
+    const isFresh = !this.hasPlanned && this.visited.size === 0;
+    this.hasPlanned = true;
+    if (isFresh) return;
     this.look.forget();
     for (const known of [this.visited, this.queued, this.listings]) known.clear();
   }

@@ -160,10 +160,40 @@ describe("an edit in place", () => {
     expect(treeOf(cwd)).toEqual(TREE);
   });
 
+  test("leaves a file that cannot be read out of the rollback", async () => {
+    const cwd = workspace(TREE);
+    const { readFileSync, readSync } = fs;
+    const onProgress = ({ stage, done }) => {
+      if (stage !== "write" || done !== 1) return;
+      const { ino } = fs.statSync(join(cwd, "b"));
+      const failing =
+        (real) =>
+        (file, ...rest) => {
+          if ((typeof file === "number" ? fs.fstatSync(file) : fs.statSync(file)).ino !== ino)
+            return real(file, ...rest);
+          throw Object.assign(ioError("EIO"), { syscall: "read" });
+        };
+      vi.spyOn(fs, "readSync").mockImplementation(failing(readSync));
+      vi.spyOn(fs, "readFileSync").mockImplementation(failing(readFileSync));
+    };
+    expect((await applyPatch(PATCH, { cwd, onProgress })).status).toBe("refused");
+    vi.restoreAllMocks();
+    expect(treeOf(cwd)).toEqual(TREE);
+  });
+
+  test("asks about a hard link that is made while earlier files are written", async () => {
+    const cwd = workspace(TREE);
+    const onProgress = ({ stage, done }) => {
+      if (stage === "write" && done === 1) fs.linkSync(join(cwd, "b"), join(cwd, ".env"));
+    };
+    expect((await applyPatch(PATCH, { cwd, onProgress })).status).toBe("ask");
+    expect(["a", ".env"].map((name) => fs.readFileSync(join(cwd, name), "utf8"))).toEqual([TREE.a, TREE.b]);
+  });
+
   test("notices a change that left the file's size and times as they were", async () => {
     const cwd = workspace(TREE);
     const coarse = Object.create(disk, {
-      stat: { value: (path, entry = disk.stat(path)) => entry && { ...entry, changedAt: 1, modifiedAt: 1 } },
+      stat: { value: (path, entry = disk.stat(path)) => entry && { ...entry, changedAt: 1 } },
     });
     const proposal = await (await openWorkspace({ cwd, fs: coarse })).prepare(PATCH);
     fs.writeFileSync(join(cwd, "b"), "long\nEND\n");
@@ -191,6 +221,18 @@ describe("a large file that will not be read", () => {
 
   test.each([-1, 0, 1, 4095, 4096, 2 ** 20 - 1])("holds its bytes and no more at 2 MiB and %i", (more) => {
     expect(created(partsOf(7, 0, 2 ** 20, 2 ** 20 - 7 + more))).toBe(true);
+  });
+
+  test("needs a second try only where the disk takes no writes past the cache", () => {
+    const { O_CREAT, O_DIRECT, O_WRONLY } = fs.constants;
+    let refusals = 0;
+    try {
+      fs.closeSync(fs.openSync(join(workspace(), "f"), O_CREAT | O_WRONLY | O_DIRECT));
+    } catch {
+      refusals++;
+    }
+    const unlink = vi.spyOn(fs, "unlinkSync");
+    expect([created(partsOf(3 * 2 ** 20 + 1)), unlink.mock.calls.length]).toEqual([true, refusals]);
   });
 
   test.each(["openSync", "writeSync"])("is written as usual where %s refuses to pass the cache", (call) => {

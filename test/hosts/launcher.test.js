@@ -5,13 +5,18 @@ import { expect, test } from "vitest";
 import { add, cli, envelope, PROJECT, treeOf, update, workspace } from "../support/workspace.js";
 
 test("on a Node that did not build it, the command keeps a code cache from its first patch on", () => {
-  const cwd = workspace({ "../other.cjs": 'Object.defineProperty(process.versions, "v8", { value: "other" });' });
+  const cwd = workspace({
+    "../other.cjs": 'Object.defineProperty(process.versions, "v8", { value: process.versions.v8 + "x" });',
+  });
   const state = join(cwd, "../state");
   const env = { ...process.env, XDG_STATE_HOME: state, NODE_OPTIONS: "--require ../other.cjs" };
   const folder = join(state, "patchgate/code");
   const apply = (name) => cli(cwd, [], envelope(add(name, "x")), { env }).status;
 
   expect([cli(cwd, ["--version"], "", { env }).status, fs.existsSync(folder)]).toEqual([0, false]);
+  // It runs under another flag of V8 on Node 20, so its cache would not fit the next run.
+  expect(cli(cwd, [], envelope(add("long", "x".repeat(70_000))), { env }).status).toBe(0);
+  expect(fs.existsSync(folder)).toBe(!process.versions.v8.startsWith("11."));
   expect(apply("a")).toBe(0);
   const names = fs.readdirSync(folder).sort();
   expect(names.map((name) => name.split("-").at(-1))).toEqual(["core.cache", "rest.cache"]);

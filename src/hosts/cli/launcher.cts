@@ -46,8 +46,7 @@ function launch(folder: string, command: "patchgate" | "applyPatchCommand"): voi
   const core = load("core");
   const commands = core.exports as Commands;
   commands[command](process.argv.slice(2)).then((code) => {
-    // A cache holds the functions that have run, so it is taken after a patch.
-    if (own && core.script.cachedDataRejected !== false && commands.hasApplied()) save(load, own, caches);
+    if (own && core.script.cachedDataRejected !== false && commands.isWorthCaching()) save(load, own, caches);
     process.exit(code);
   });
 }

@@ -5,7 +5,7 @@ import { isTerminal, readInput, write } from "./stdio.js";
 
 const MAX_EVENT_BYTES = 256 * 2 ** 20;
 
-export { hasApplied } from "./run.js";
+export { isWorthCaching } from "./run.js";
 
 /** `patchgate`. Resolves to the exit code. */
 export async function patchgate(args: readonly string[]): Promise<number> {

@@ -37,9 +37,10 @@ const EXIT_CODES = { applied: 0, allow: 0, refused: 1, ask: 3, rejected: 4, reje
 const QUIET_FOR_MS = 300;
 
 let applied = false;
+let changedFlags = false;
 
-/** Whether this process has changed a file. */
-export const hasApplied = (): boolean => applied;
+/** A code cache holds the functions that have run, so it is taken after a patch. It fits only the flags that made it. */
+export const isWorthCaching = (): boolean => applied && !changedFlags;
 
 export function exitCodeOf({ status, verdict = "allow", problems }: Outcome): number {
   if (problems.some(({ code }) => code === "bad-option" || code === "bad-policy")) return EXIT_USAGE;
@@ -107,7 +108,7 @@ export async function applyPatchIn(options: ApplyOptions, readPatch: ReadPatch):
   const workspace = await openWorkspace(options);
   // The policy sets the limit on the input, and a signal must still be able to end a read that blocks.
   const patch = await readPatch(workspace.limits.patchBytes);
-  optimiseLessFor(patch);
+  changedFlags ||= optimiseLessFor(patch);
   return workspace.apply(patch, { signal: deferSignals() });
 }
 
