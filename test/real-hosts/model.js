@@ -100,7 +100,9 @@ export async function startModel() {
     const path = request.url.split("?")[0];
     const format = request.method === "POST" && Object.entries(FORMATS).find(([end]) => path.endsWith(end))?.[1];
     if (!format) return response.writeHead(404).end("{}");
-    const body = await json(request);
+    // A host that is killed at the end of a test may be in the middle of a request.
+    const body = await json(request).catch((error) => (request.complete ? Promise.reject(error) : undefined));
+    if (!body) return;
     let call;
     if (format.isTurn?.(body) ?? body.tools?.length > 0) {
       const turn = conversation.requests.push(body) - 1;
