@@ -31,7 +31,7 @@ export interface Leftover {
   readonly id: string;
 }
 
-/** A work folder that is in the way: `rivals` hold it, or it is `closed` to this user, or it has just been removed. */
+/** A work folder that is in the way: `rivals` hold it, or it is `closed` to this user for now, or it has just been removed. */
 interface Obstacle {
   readonly folder: string;
   readonly rivals?: readonly string[];
@@ -152,6 +152,8 @@ export class Lease {
         await fs.create(this.lockIn(folder), []);
       } catch (error) {
         if (errorCode(error) === "ENOENT") return { folder };
+        // On Windows its earlier lock lingers while a rival is looking at it. That one is about to go, so it claims nothing.
+        if (errorCode(error) === "EEXIST") return { folder, closed: true };
         if (errorCode(error) === "EACCES") return (await this.lookIn(folder)) ?? { folder, closed: true };
         throw error;
       }

@@ -220,3 +220,13 @@ test("a lock that has lapsed does not count again when its seal is removed", asy
   await recover({ fs: storage, trustCopies: true, signal: AbortSignal.timeout(2000) });
   expect(storage.list("/")).toEqual(["a"]);
 });
+
+test("a writer whose earlier lock lingers, as on Windows, takes a new one before it writes", async () => {
+  const storage = new MemoryFileSystem({ "/a": "a\n" });
+  let locks = 0;
+  const lingering = intercepted(storage, (name, path) => {
+    if (name === "create" && path.endsWith(".lock") && ++locks < 3) throw ioError("EEXIST");
+  });
+  const { status } = await applyPatch(envelope(update("a", "a", "A")), { fs: lingering });
+  expect([status, locks, storage.snapshot()]).toEqual(["applied", 3, { "/a": "A\n" }]);
+});
