@@ -6,17 +6,25 @@ import { CLI, inWorkspace, median, spawn, timed } from "./measure.mjs";
 
 const FLOOR = fileURLToPath(new URL("floor.cjs", import.meta.url));
 
+const resultsOf = ({ after }) => Object.entries(after).map(([path, text]) => [path, Buffer.from(text)]);
+
 /** Each function runs the workload once, and gives its time. */
 export function contendersOn(workload, node = process.execPath) {
   const input = Buffer.from(workload.patch);
-  const results = Object.entries(workload.after).map(([path, text]) => [path, Buffer.from(text)]);
   const clocked = (work) => () => inWorkspace(workload, (cwd) => timed(() => work(cwd)));
   return {
     codex: CODEX ? clocked((cwd) => spawn([CODEX], cwd, input)) : () => 0,
     library: clocked((cwd) => applyPatch(workload.patch, { cwd })),
     cli: clocked((cwd) => spawn([node, CLI], cwd, input)),
-    floor: clocked((cwd) => commitBarely(cwd, results)),
-    floorCommand: clocked((cwd) => spawn([node, FLOOR, results[0][0]], cwd, results[0][1])),
+    // Getters, so that no other row carries a second copy of its files.
+    get floor() {
+      const results = resultsOf(workload);
+      return clocked((cwd) => commitBarely(cwd, results));
+    },
+    get floorCommand() {
+      const [[path, bytes]] = resultsOf(workload);
+      return clocked((cwd) => spawn([node, FLOOR, path], cwd, bytes));
+    },
     bareNode: () => timed(() => spawn([node, "-e", "0"])),
   };
 }
