@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { childOf, foldedName, withAncestors } from "../fs/paths.js";
 import type { Entry, FileReader, FileSystem } from "../fs/port.js";
 import { readContent } from "../plan/content.js";
-import { type Change, type Content, type Plan, sameContent } from "../plan/plan.js";
+import { type Change, type Content, type FileContent, type Plan, sameContent } from "../plan/plan.js";
 import { PatchError } from "../problem.js";
 
 /** The files are no longer as they were planned on. Nothing was changed. */
@@ -57,7 +57,7 @@ export async function requireAsPlanned(
     if (!entry || (entry.kind === "file" && entry.links > 1 !== shared)) return false;
     seen.set(path, entry);
     const looksSame = before.kind === "file" && entry.changedAt === changedAt && entry.size === before.size;
-    if (looksSame && comparedLater.has(path)) return entry.kind === "file" && entry.mode === before.attributes?.mode;
+    if (looksSame && comparedLater.has(path)) return isFileWithModeOf(entry, before);
     return holdsExactly(fs, path, entry, before);
   };
   for (const folder of newFolders) if (!(await isFree(folder))) throw new StaleError(folder);
@@ -71,8 +71,11 @@ export async function requireAsPlanned(
   return seen;
 }
 
+const isFileWithModeOf = (entry: Entry, content: FileContent): boolean =>
+  entry.kind === "file" && entry.mode === content.attributes?.mode;
+
 /** Whether `path` has this content, mode included. A file that is too large to read counts by size and time. */
 export async function holdsExactly(fs: FileSystem, path: string, entry: Entry, content: Content): Promise<boolean> {
   if (content.kind !== "file") return sameContent(content, await readContent(fs, path, entry, -1));
-  return entry.kind === "file" && entry.mode === content.attributes?.mode && fs.matches(path, content.bytes);
+  return isFileWithModeOf(entry, content) && fs.matches(path, content.bytes);
 }

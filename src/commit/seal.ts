@@ -5,6 +5,7 @@ import { relative, resolve } from "node:path";
 import type { Entry, FileSystem } from "../fs/port.js";
 import { asBuffer } from "../text/encoding.js";
 import { sha256 } from "../text/hash.js";
+import { sizeOf } from "../text/splice.js";
 import { decodeJournal, encodeJournal } from "./journal.js";
 import type { Transaction } from "./steps.js";
 import { gitignoreOf, tracesIn, unless, workFile, workFolderOf } from "./work-folder.js";
@@ -34,7 +35,7 @@ export async function writeSealed(fs: FileSystem, transaction: Transaction): Pro
     await fs.create(workFile(folder, id, `${index}.home`), [Buffer.from(JSON.stringify(ways))]);
   }
 
-  const isSmall = others.length === 0 && parts.reduce((sum, part) => sum + part.length, 0) <= MAX_CHECKSUMMED_BYTES;
+  const isSmall = others.length === 0 && sizeOf(parts) <= MAX_CHECKSUMMED_BYTES;
   if (!isSmall) await fs.flush(files, [...folders, ...folders.map(workFolderOf)]);
   // With a checksum the seal need not wait for the journal, so the two are flushed in one round.
   const begun = isSmall ? fs.beginFlush?.(files, folders) : undefined;

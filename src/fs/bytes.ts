@@ -1,6 +1,7 @@
 // Moves bytes to and from open files.
 import fs from "node:fs";
 import { MIB } from "../limits.js";
+import { sizeOf } from "../text/splice.js";
 import { succeeds } from "./calls.js";
 
 /** A write past the cache must start and end at a multiple of the device's block size, which this nearly always is. */
@@ -9,8 +10,6 @@ const ALIGNMENT = 4096;
 /** Both are shared, since every use of them is synchronous. */
 const block = Buffer.allocUnsafeSlow(256 * 1024);
 let alignedBlock: Buffer | undefined;
-
-const sizeOf = (parts: readonly Uint8Array[]): number => parts.reduce((sum, part) => sum + part.length, 0);
 
 export function holdsBytes(fd: number, bytes: Uint8Array): boolean {
   for (let at = 0, size = 0; ; at += size) {

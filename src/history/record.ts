@@ -4,7 +4,7 @@ import type { Records } from "../fs/state-folder.js";
 import type { Inverse } from "../plan/inverse.js";
 import { PatchError } from "../problem.js";
 import { sha256 } from "../text/hash.js";
-import type { Splice } from "../text/splice.js";
+import { type Splice, sizeOf } from "../text/splice.js";
 
 const VERSION = 1;
 /** Below this, to copy a part costs less than to hash and write it by itself. */
@@ -50,16 +50,14 @@ export function pack(header: object, inverse?: Inverse): { body: Buffer[]; size:
   const referTo = (splices: readonly Splice[]) =>
     splices.map(({ start, end, bytes }) => [start, end, blobs.push(bytes) && bytes.length]);
   // `load` hands the bytes out in the JSON's order, so that must be the order in which `referTo` meets them.
-  const paths = inverse?.paths.map(({ path, left, guarded, excerpts, restore }) => ({
-    path,
-    left,
-    guarded,
+  const paths = inverse?.paths.map(({ excerpts, restore, ...rest }) => ({
+    ...rest,
     excerpts: excerpts && referTo(excerpts),
     restore: restore?.kind === "file" ? { ...restore, splices: referTo(restore.splices) } : restore,
   }));
   const json = JSON.stringify({ version: VERSION, ...header, inverse: inverse && { ...inverse, paths } });
   const body = [Buffer.from(`${json}\n`), ...blobs];
-  const size = body.reduce((sum, part) => sum + part.length, 0);
+  const size = sizeOf(body);
   return { body: size < body.length * SMALL_PART_BYTES ? [Buffer.concat(body)] : body, size };
 }
 

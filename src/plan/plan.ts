@@ -2,7 +2,7 @@ import type { Attributes, Storage } from "../fs/port.js";
 import type { Landing } from "../place/update.js";
 import type { Surroundings } from "../policy/policy.js";
 import type { Note } from "../problem.js";
-import type { Splices } from "../text/splice.js";
+import { type Splices, sizeOf } from "../text/splice.js";
 
 /** What a patch would do, as bytes before and after for each canonical path. Nothing later changes or recomputes it. */
 export interface Plan {
@@ -52,7 +52,7 @@ export class FileContent {
     /** Absent for a new file, which gets the defaults. */
     readonly attributes?: Attributes | undefined,
   ) {
-    this.size = parts.reduce((sum, part) => sum + part.length, 0);
+    this.size = sizeOf(parts);
   }
 
   get bytes(): Buffer {

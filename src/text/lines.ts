@@ -3,8 +3,8 @@ export type Ending = "\n" | "\r\n" | "\r" | "";
 const LF = 10;
 const CR = 13;
 
-const isSpace = (byte: number | undefined): boolean =>
-  byte === 32 || byte === 9 || byte === 11 || byte === 12 || byte === CR;
+/** ASCII white space, line endings included. */
+export const isSpace = (byte: number): boolean => byte <= 32 && (byte === 32 || (byte >= 9 && byte <= CR));
 
 /** Where each line lies in a buffer. LF, CRLF and a lone CR each end a line. No string is made until asked for. */
 export class Lines {
@@ -37,7 +37,7 @@ export class Lines {
   textStart(line: number): number {
     const end = this.end(line);
     let at = this.start(line);
-    while (at < end && isSpace(this.bytes[at])) at++;
+    while (at < end && isSpace(this.bytes[at] as number)) at++;
     return at;
   }
 
@@ -45,7 +45,7 @@ export class Lines {
   textEnd(line: number): number {
     const start = this.start(line);
     let at = this.end(line);
-    while (at > start && isSpace(this.bytes[at - 1])) at--;
+    while (at > start && isSpace(this.bytes[at - 1] as number)) at--;
     return at;
   }
 

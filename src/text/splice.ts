@@ -114,6 +114,8 @@ export class Splices {
   }
 }
 
+export const sizeOf = (parts: readonly Uint8Array[]): number => parts.reduce((sum, part) => sum + part.length, 0);
+
 export const growthOf = ({ start, end, bytes }: Splice): number => bytes.length - (end - start);
 
 export function splicedParts(before: Buffer, splices: readonly Splice[]): Buffer[] {

@@ -1,4 +1,4 @@
-import type { Lines } from "../../text/lines.js";
+import { isSpace, type Lines } from "../../text/lines.js";
 
 /** Lines as numbers from 1, equal where the lines match. */
 export interface LineIds {
@@ -42,15 +42,13 @@ function visitWhole(file: Lines, from: number, to: number, table: LineTable, fou
   for (let line = from; line < to; line++) table.note(file.view, file.start(line), file.end(line), line, found);
 }
 
-const isSpaceOrEnding = (byte: number): boolean => byte <= 32 && (byte === 32 || (byte >= 9 && byte <= 13));
-
 function visitTrimmed(file: Lines, from: number, to: number, table: LineTable, found: Found): void {
   const { view, bytes, starts } = file;
   for (let line = from; line < to; line++) {
     let start = starts[line] as number;
     let end = starts[line + 1] as number;
-    while (end > start && isSpaceOrEnding(bytes[end - 1] as number)) end--;
-    while (start < end && isSpaceOrEnding(bytes[start] as number)) start++;
+    while (end > start && isSpace(bytes[end - 1] as number)) end--;
+    while (start < end && isSpace(bytes[start] as number)) start++;
     table.note(view, start, end, line, found);
   }
 }
