@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual as same } from "node:util";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { applyPatch, formatOutcome } from "../dist/lib/index.js";
 import { invalidPatches, sloppyPatches, validPatches } from "../dist/lib/testing/index.js";
 import { treeOf, workspace } from "../test/support/workspace.js";
@@ -49,7 +49,7 @@ const cases = fc.oneof(
   invalidPatches(plain),
 );
 const counts = {};
-for (const it of fc.sample(cases, { numRuns, seed })) {
+for (const it of await fc.sample(cases, { numRuns, seed })) {
   const [cwd, theirCwd] = [workspace(it.before), workspace(it.before)];
   const outcome = await applyPatch(it.patch, { cwd });
   const run = runCodex(theirCwd, it.patch);

@@ -1,6 +1,6 @@
 // The Vercel AI SDK, with a call that waits for approval. A scripted model stands in for a real one.
-import { generateText, stepCountIs } from "ai";
-import { MockLanguageModelV3 } from "ai/test";
+import { generateText, isStepCount } from "ai";
+import { MockLanguageModelV4 } from "ai/test";
 import { patchTool } from "patchgate/ai";
 import { inScratchFolder, PATCH } from "./scratch.js";
 
@@ -8,7 +8,7 @@ const script = [
   { type: "tool-call", toolCallId: "call-1", toolName: "apply_patch", input: JSON.stringify({ patch: PATCH }) },
   { type: "text", text: "Done." },
 ];
-const model = new MockLanguageModelV3({
+const model = new MockLanguageModelV4({
   doGenerate: async () => ({
     content: [script.shift()],
     finishReason: { unified: script.length > 0 ? "tool-calls" : "stop" },
@@ -21,7 +21,7 @@ await inScratchFolder(async (cwd) => {
   const tools = { apply_patch: patchTool({ cwd, policy: { approval: "always" } }) };
   const messages = [{ role: "user", content: "Greet the whole world." }];
   for (;;) {
-    const result = await generateText({ model, tools, messages, stopWhen: stepCountIs(10) });
+    const result = await generateText({ model, tools, messages, stopWhen: isStepCount(10) });
     const asks = result.content.filter((part) => part.type === "tool-approval-request");
     if (asks.length === 0) break;
     const answers = asks.map((ask) => {
@@ -29,6 +29,6 @@ await inScratchFolder(async (cwd) => {
       // A real program waits for the person's answer here.
       return { type: "tool-approval-response", approvalId: ask.approvalId, approved: true };
     });
-    messages.push(...result.response.messages, { role: "tool", content: answers });
+    messages.push(...result.responseMessages, { role: "tool", content: answers });
   }
 });

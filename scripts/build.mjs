@@ -22,7 +22,7 @@ fs.writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 const imports = { "#programs": { workerd: "./check/programs/unavailable.js", default: "./check/programs/index.js" } };
 fs.writeFileSync("dist/lib/package.json", `${JSON.stringify({ type: "module", imports })}\n`);
 
-const common = { bundle: true, platform: "node", format: "cjs", target: "node20", logLevel: "warning" };
+const common = { bundle: true, platform: "node", format: "cjs", target: "node26", logLevel: "warning" };
 const commandInputs = await bundleCommand(common);
 
 const ohm = buildSync({

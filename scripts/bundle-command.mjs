@@ -50,7 +50,7 @@ export async function bundleCommand(common) {
   // To lend all of a module's exports may bring in a further module, which must then be lent too.
   const deferred = new Set();
   let [lent, core] = [[], []];
-  for (let count = -1; count < core.length; ) {
+  for (let count = -1; count < core.length;) {
     count = core.length;
     lent = await exportsOf(core.filter((path) => path.startsWith("src/")));
     const lines = [

@@ -6,16 +6,14 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 
 const HOSTS = {
-  "@anthropic-ai/claude-code": "2.1.358",
-  "@earendil-works/pi-coding-agent": "1.11.0",
+  "@anthropic-ai/claude-code": "2.1.361",
+  "@earendil-works/pi-coding-agent": "1.12.0",
   "@google/gemini-cli": "0.72.0",
-  "@openai/codex": "0.177.4",
-  "opencode-ai": "1.19.5",
+  "@openai/codex": "0.182.0",
+  "opencode-ai": "1.19.6",
 };
 
 const lacking = ["unshare", "ip", "tmux", "git"].filter((name) => spawnSync(name, ["-V"]).error);
-if (process.versions.node.localeCompare("22.19", "en", { numeric: true }) < 0)
-  lacking.push("Node 22.19 or later, for pi");
 if (lacking.length > 0) {
   console.error(`test:hosts runs on Linux, and needs: ${lacking.join(", ")}`);
   process.exit(2);

@@ -120,7 +120,7 @@ export class Lease {
 
   private async win(): Promise<void> {
     const { fs } = this.storage;
-    for (let blindWaits = 0; ; ) {
+    for (let blindWaits = 0; ;) {
       throwIfCancelled(this.storage);
       const obstacle = (await this.announce()) ?? (await this.lookAround());
       if (!obstacle) break;

@@ -127,7 +127,7 @@ function matchesIn(text: string, { path, oldText, replaceAll }: StrReplaceEdit, 
   const starts: number[] = [];
   const isLineEdge = (at: number) => /[\r\n]/.test((text[at - 1] ?? "\n") + (text[at] ?? "\n"));
   // Matches that overlap are as ambiguous as any, but cannot all be replaced.
-  for (let at = text.indexOf(oldText); at >= 0; ) {
+  for (let at = text.indexOf(oldText); at >= 0;) {
     const counts = !wholeLinesOnly || (isLineEdge(at) && isLineEdge(at + oldText.length));
     if (counts) starts.push(at);
     const skipsMatch = counts && (replaceAll || starts.length > MAX_LINES_LISTED);

@@ -83,7 +83,7 @@ function writeRange(fd: number, parts: readonly Uint8Array[], start: number, end
       );
       filled += length;
       if (written + filled < stop) continue;
-      for (let done = 0; done < filled; ) done += fs.writeSync(fd, buffer, done, filled - done, written + done);
+      for (let done = 0; done < filled;) done += fs.writeSync(fd, buffer, done, filled - done, written + done);
       written = stop;
       filled = 0;
     }

@@ -62,7 +62,7 @@ function headlineOf({ findings, files }: ApprovalRequest): string {
 export function colourDiff(lines: readonly string[], paint: Paint): string[] {
   const coloured: string[] = [];
   let inHunk = false;
-  for (let at = 0; at < lines.length; ) {
+  for (let at = 0; at < lines.length;) {
     const line = lines[at] as string;
     inHunk = line.startsWith("@@") || (inHunk && !line.startsWith("diff "));
     const run = (prefix: string): string[] => {

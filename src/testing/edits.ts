@@ -1,5 +1,5 @@
 // A deliberately naive model of an Update, on arrays of strings. It shares no matching code with the engine.
-import fc from "fast-check";
+import * as fc from "fast-check";
 import type { Chunk, ChunkLine } from "../patch/patch.js";
 import { BOM } from "../text/encoding.js";
 import { type Ending, splitLines } from "../text/lines.js";

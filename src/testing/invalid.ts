@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import type { Tree, TreeOptions } from "./trees.js";
 import { validPatches } from "./valid.js";
 

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { type PExpr, pexprs } from "ohm-js";
 import { patchGrammar } from "../patch/grammar.js";
 import { lineTexts } from "./trees.js";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import type { ChunkLine } from "../patch/patch.js";
 import { printPatch } from "../patch/print.js";
 import { splitLines } from "../text/lines.js";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 
 /** A file's text or a symlink, by path from the workspace's root. */
 export type Tree = Readonly<Record<string, string | { readonly symlink: string }>>;

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { literally } from "../patch/debris/find.js";
 import type { FileProperties, Operation, UpdateFile } from "../patch/patch.js";
 import { printPatch } from "../patch/print.js";

@@ -16,7 +16,7 @@ export function certainPartners(a: Int32Array, b: Int32Array): Int32Array {
   // Every shortest diff runs between the one that removes as early as it can and the one that adds as early as it can.
   const walk = (removesFirst: boolean): Int32Array => {
     const paired = partners.slice();
-    for (let i = 0, j = 0; i < a.length && j < b.length; ) {
+    for (let i = 0, j = 0; i < a.length && j < b.length;) {
       const left = distance(i, j);
       const [mayRemove, mayAdd] = [distance(i + 1, j) < left, distance(i, j + 1) < left];
       if (a[i] === b[j] && !(removesFirst ? mayRemove : mayAdd)) paired[i++] = j++;

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { applyPatch, formatOutcome } from "patchgate";
 import { jsonSyntax, syntaxCheckers } from "patchgate/checkers";
 import { afterEach, expect, test, vi } from "vitest";
@@ -90,7 +90,7 @@ test("JSON is clean exactly when JSON.parse takes it", () => {
   const damaged = fc
     .tuple(fc.json(), fc.nat(), fc.nat(2), fc.constantFrom("", ...'{}[],:"\\ \n0-.eu'))
     .map(([text, at, cut, put]) => text.slice(0, at % text.length) + put + text.slice((at % text.length) + cut));
-  const property = fc.asyncProperty(damaged, async (text) => {
+  const property = fc.property(damaged, async (text) => {
     const parsed = await Promise.allSettled([(async () => JSON.parse(text))()]);
     expect((await verdict("a.json", text, jsonSyntax)) === "clean").toBe(parsed[0].status === "fulfilled");
   });

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { applyPatch, undo } from "patchgate";
 import { expect } from "vitest";
 import { property } from "../support/fuzz.js";

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { applyPatch, createPatch, fromUnifiedDiff, printPatch, toUnifiedDiff } from "patchgate";
 import { describe, expect, test } from "vitest";
 import { lacks } from "../support/programs.js";
@@ -105,7 +105,7 @@ describe("a diff becomes a patch", () => {
   });
 
   test.each(["-U3", "-U0"])("with %s any change to a text comes out exactly, or is refused", async (context) => {
-    const pairs = fc.sample(textPairs, { numRuns: RUNS, seed: RUNS });
+    const pairs = await fc.sample(textPairs, { numRuns: RUNS, seed: RUNS });
     const [before, after] = [0, 1].map((side) => Object.fromEntries(pairs.map((pair, at) => [`f${at}`, pair[side]])));
     const cwd = workspace(before);
     let refused = 0;
@@ -219,7 +219,7 @@ describe("no part of a diff is dropped", () => {
 
 describe("a patch becomes a diff", () => {
   test("git apply makes of it what the patch would", async () => {
-    const pairs = fc.sample(textPairs, { numRuns: RUNS, seed: RUNS });
+    const pairs = await fc.sample(textPairs, { numRuns: RUNS, seed: RUNS });
     const random = [0, 1].map((side) => Object.fromEntries(pairs.map((pair, at) => [`f${at}`, pair[side]])));
     for (const [before, after] of [random, ...TREES.slice(1).map((tree, index) => [TREES[index], tree])]) {
       const cwd = workspace(before);

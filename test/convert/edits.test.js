@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { applyPatch, buildPatch, createSession, MemoryFileSystem, printPatch } from "patchgate";
 import { expect, test } from "vitest";
 import { treeOf, workspace } from "../support/workspace.js";
@@ -65,7 +65,7 @@ test("any series of edits gives what the same string operations give", () => {
   const content = fc.constantFrom("a\n", "a\na\n", "b\n", "\n", "*** End Patch\n");
   const steps = fc.array(fc.tuple(fc.nat(3), fc.nat(50), content), { minLength: 1, maxLength: 6 });
   return fc.assert(
-    fc.asyncProperty(texts, steps, async (text, steps) => {
+    fc.property(texts, steps, async (text, steps) => {
       const before = `${text.replace(/[\r\uFEFF]/g, "")}\n`;
       let after = before;
       const edits = steps.map(([choice, number, content]) => {

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { applyPatch, disk, MemoryFileSystem, openWorkspace } from "patchgate";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { ioError } from "../support/power-loss.js";
@@ -76,7 +76,7 @@ test("a file written in parts holds them, from any offset and at any size", asyn
   const path = join(workspace(), "f");
   const size = fc.oneof(fc.nat(20), fc.nat(400_000), fc.constant(256 * 1024));
   await fc.assert(
-    fc.asyncProperty(size, size, fc.array(size, { maxLength: 5 }), async (kept, dropped, sizes) => {
+    fc.property(size, size, fc.array(size, { maxLength: 5 }), async (kept, dropped, sizes) => {
       const parts = [kept, ...sizes].map((length, at) => Buffer.alloc(length, `part ${at}, `));
       fs.writeFileSync(path, Buffer.concat([parts[0], Buffer.alloc(dropped, "old")]));
       await disk.overwriteParts(path, { parts, unchanged: kept }).flush;

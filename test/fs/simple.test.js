@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { applyPatch, createSession, MemoryFileSystem, openWorkspace, recover, simpleStorage, undo } from "patchgate";
 import { describe, expect, test } from "vitest";
 import { add, envelope, move, treeOf, update, workspace } from "../support/workspace.js";
@@ -241,7 +241,7 @@ test("any patch ends as it does in memory", async () => {
     word.map((it) => `${it}\n`),
     { minKeys: 3 },
   );
-  const property = fc.asyncProperty(
+  const property = fc.property(
     tree,
     fc.array(section, { maxLength: 4 }),
     fc.boolean(),

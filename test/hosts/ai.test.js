@@ -1,6 +1,6 @@
-import { generateText, simulateReadableStream, stepCountIs, streamText } from "ai";
+import { generateText, isStepCount, simulateReadableStream, streamText } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
-import * as version7 from "ai7";
+import * as version6 from "ai6";
 import { patchTool } from "patchgate/ai";
 import { describe, expect, test } from "vitest";
 import { EDIT, FILES, patchOf, SECRET_EDIT, testAgentScenarios } from "../support/agent-scenarios.js";
@@ -39,7 +39,7 @@ async function converse(turns, nextTool, person, generate = generateText) {
   const messages = [{ role: "user", content: "edit" }];
   for (;;) {
     const tool = nextTool();
-    const result = await generate({ model, messages, tools: { apply_patch: tool }, stopWhen: stepCountIs(5) });
+    const result = await generate({ model, messages, tools: { apply_patch: tool }, stopWhen: isStepCount(5) });
     const asks = (await result.content).filter(({ type }) => type === "tool-approval-request");
     if (asks.length === 0) return model.replies;
     const content = asks.map((ask) => {
@@ -54,6 +54,8 @@ async function converse(turns, nextTool, person, generate = generateText) {
 describe.each([
   ["generateText", generateText],
   ["streamText", streamText],
+  ["generateText of version 6", version6.generateText],
+  ["streamText of version 6", version6.streamText],
 ])("%s", (_name, generate) => {
   testAgentScenarios((cwd, edits, person) => {
     const tool = patchTool({ cwd });
@@ -62,21 +64,17 @@ describe.each([
   });
 });
 
-describe("version 7", () => {
+describe("toolApproval", () => {
   /** `approvalOf(tool)` gives the call's `toolApproval`. */
   const withApproval =
-    (approvalOf, generate = version7.generateText) =>
+    (approvalOf, generate = generateText) =>
     (options) =>
       generate({ ...options, toolApproval: approvalOf(options.tools.apply_patch) });
   const always = () => ({ apply_patch: "user-approval" });
 
   describe.each([
-    ["no toolApproval", withApproval(() => undefined)],
     ["toolApproval for other tools", withApproval(() => ({ shell: "user-approval" }))],
-    [
-      "the tool's own approval, streamed",
-      withApproval((tool) => ({ apply_patch: tool.approval }), version7.streamText),
-    ],
+    ["the tool's own approval, streamed", withApproval((tool) => ({ apply_patch: tool.approval }), streamText)],
     [
       "one function for all tools",
       withApproval(
@@ -98,8 +96,8 @@ describe("version 7", () => {
   });
 
   test.each([
-    ["generateText", version7.generateText],
-    ["streamText", version7.streamText],
+    ["generateText", generateText],
+    ["streamText", streamText],
   ])(
     "%s: when every call is put to the person, each has a question, and applies once approved",
     async (_name, generate) => {
@@ -123,7 +121,7 @@ describe("version 7", () => {
       const cwd = workspace(FILES);
       const generate = withApproval(() => () => status);
       const model = modelSending([[inputOf(SECRET_EDIT)]]);
-      await generate({ model, prompt: "edit", tools: { apply_patch: patchTool({ cwd }) }, stopWhen: stepCountIs(2) });
+      await generate({ model, prompt: "edit", tools: { apply_patch: patchTool({ cwd }) }, stopWhen: isStepCount(2) });
       expect([model.replies, treeOf(cwd)]).toEqual([[expect.stringContaining("error[needs-approval]")], FILES]);
     },
   );

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { describe, expect, test } from "vitest";
@@ -236,7 +236,7 @@ test("in any layout of JSON, an entry is added and nothing else changes, and rem
     { path: ["list"], item: { ours: [1] } },
     { path: ["servers", "ours"], keys: () => ({ b: 1, c: [2] }) },
   ]);
-  fc.assert(
+  return fc.assert(
     fc.property(texts, (text) => {
       const [installed, errors] = [file.install(text), []];
       const expected = { a: null, list: [1, "//", { ours: [1] }], servers: { ours: { b: 1, c: [2] } } };

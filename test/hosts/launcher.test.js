@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { add, cli, envelope, PROJECT, treeOf, update, workspace } from "../support/workspace.js";
+import { add, cli, envelope, PROJECT, update, workspace } from "../support/workspace.js";
 
 test("on a Node that did not build it, the command keeps a code cache from its first patch on", () => {
   const cwd = workspace({
@@ -14,9 +14,6 @@ test("on a Node that did not build it, the command keeps a code cache from its f
   const apply = (name) => cli(cwd, [], envelope(add(name, "x")), { env }).status;
 
   expect([cli(cwd, ["--version"], "", { env }).status, fs.existsSync(folder)]).toEqual([0, false]);
-  // It runs under another flag of V8 on Node 20, so its cache would not fit the next run.
-  expect(cli(cwd, [], envelope(add("long", "x".repeat(70_000))), { env }).status).toBe(0);
-  expect(fs.existsSync(folder)).toBe(!process.versions.v8.startsWith("11."));
   expect(apply("a")).toBe(0);
   const names = fs.readdirSync(folder).sort();
   expect(names.map((name) => name.split("-").at(-1))).toEqual(["core.cache", "rest.cache"]);
@@ -52,11 +49,4 @@ test("bundles of two builds do not run together", () => {
   const run = commandWith({ "core.js": String, "rest.js": other }, cwd, ["--json"], envelope(update("a", "a", "A")));
   expect([run.status, fs.readFileSync(join(cwd, "a"), "utf8")]).toEqual([1, "a\n"]);
   expect(run.stderr).toContain("updated while it ran");
-});
-
-test("a long patch is applied with nothing on stderr", () => {
-  const cwd = workspace();
-  const lines = Array.from({ length: 10_000 }, (_, at) => `line ${at}`);
-  expect(cli(cwd, [], envelope(add("long.txt", ...lines)))).toMatchObject({ status: 0, stderr: "" });
-  expect(treeOf(cwd)).toEqual({ "long.txt": `${lines.join("\n")}\n` });
 });

@@ -19,7 +19,7 @@ function terminal(command = `cat ../patch | node ${CLI}`, patch = PATCH) {
     cwd,
     screen,
     type: (...keys) => tmux("send-keys", ...keys),
-    shows: (text) => expect.poll(screen, { timeout: 20_000 }).toContain(text),
+    shows: (text) => expect.poll(() => screen(), { timeout: 20_000 }).toContain(text),
     env: () => fs.readFileSync(join(cwd, ".env"), "utf8"),
   };
 }

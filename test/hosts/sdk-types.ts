@@ -1,7 +1,7 @@
 // Compiled by examples.test.js, and never run: the real SDKs must accept what the adapters make.
 import { applyPatchTool, type RunToolApprovalItem, tool } from "@openai/agents-core";
 import { generateText, type LanguageModel } from "ai";
-import * as version7 from "ai7";
+import * as version6 from "ai6";
 import type OpenAI from "openai";
 import { createSession, type Outcome } from "patchgate";
 import { patchTool } from "patchgate/ai";
@@ -25,7 +25,11 @@ export async function vercel(model: LanguageModel): Promise<Outcome | undefined>
   return staticToolResults[0]?.output;
 }
 
-export function vercel7(model: version7.LanguageModel) {
+export function withToolApproval(model: LanguageModel) {
   const tools = { apply_patch: patchTool() };
-  return version7.generateText({ model, tools, prompt: "", toolApproval: { apply_patch: tools.apply_patch.approval } });
+  return generateText({ model, tools, prompt: "", toolApproval: { apply_patch: tools.apply_patch.approval } });
+}
+
+export function vercel6(model: version6.LanguageModel) {
+  return version6.generateText({ model, tools: { apply_patch: patchTool() }, prompt: "" });
 }

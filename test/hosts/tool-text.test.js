@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { grammar } from "ohm-js";
 import { applyPatch, parsePatch, printPatch } from "patchgate";
 import { customTool, functionTool } from "patchgate/openai";
@@ -40,7 +40,7 @@ test("every sentence of the Lark grammar parses", () => {
     expect(ohm.match(text.endsWith("\n") ? text : `${text}\n`).succeeded()).toBe(true);
     expect(parsePatch(text)).toMatchObject({ ok: true });
   };
-  fc.assert(fc.property(sentences, holds), { numRuns: 500 });
+  return fc.assert(fc.property(sentences, holds), { numRuns: 500 });
 });
 
 test("the Lark grammar accepts whatever printPatch writes", () => {
@@ -62,7 +62,7 @@ test("the Lark grammar accepts whatever printPatch writes", () => {
     record({ kind: fc.constant("update"), path, chunks: fc.constant([]), moveTo: path }),
   );
   const holds = (operations) => void expect(printPatch({ operations })).toMatch(SENTENCE);
-  fc.assert(fc.property(some(operation), holds), { numRuns: 500 });
+  return fc.assert(fc.property(some(operation), holds), { numRuns: 500 });
 });
 
 test("the example in the instructions is canonical, and applies", async () => {

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { createPatchStream, parsePatch, printPatch } from "patchgate";
 import { sentences, sloppyPatches } from "patchgate/testing";
 import { expect, test } from "vitest";
@@ -60,7 +60,7 @@ const texts = fc.oneof({ weight: 6, arbitrary: soup }, sentences(), mutated);
 const withoutLines = (operations) =>
   JSON.parse(JSON.stringify(operations, (key, value) => (key === "patchLine" || key === "start" ? undefined : value)));
 
-test("the sentence generator reaches every rule and alternative of the grammar", () => {
+test("the sentence generator reaches every rule and alternative of the grammar", async () => {
   const { arbitrary, choices } = derivations();
   // These only sort lines into kinds, or look ahead.
   const rules = Object.keys(patchGrammar().rules).filter(
@@ -69,7 +69,7 @@ test("the sentence generator reaches every rule and alternative of the grammar",
   const unreached = new Set([...rules, ...choices.filter((name) => !name.includes("~"))]);
   let samples;
   for (let seed = 1; seed <= 200 && unreached.size > 0; seed++) {
-    samples = fc.sample(arbitrary, { seed, numRuns: 1000 });
+    samples = await fc.sample(arbitrary, { seed, numRuns: 1000 });
     for (const choice of samples.flatMap((sample) => sample.choices)) unreached.delete(choice);
   }
   expect([...unreached]).toEqual([]);

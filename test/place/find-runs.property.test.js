@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect } from "vitest";
 import { findRuns } from "../../src/place/search/find-runs.js";
 import { Lines, splitLines } from "../../src/text/lines.js";

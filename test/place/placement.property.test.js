@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { applyPatch, formatOutcome } from "patchgate";
 import { expect } from "vitest";
 import { CWD, filesIn, memoryWorkspace, property } from "../support/fuzz.js";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { updateBytes } from "../../src/place/update.js";
 import { Abridger } from "../../src/plan/abridged.js";

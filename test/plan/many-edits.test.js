@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { applyPatch, createSession, fromUnifiedDiff, MemoryFileSystem } from "patchgate";
 import { describe, expect, test } from "vitest";
 import { property } from "../support/fuzz.js";

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { applyPatch, formatOutcome } from "patchgate";
 import { describe, expect, test } from "vitest";
 import { globSet, patternReader } from "../../src/policy/glob-set.js";

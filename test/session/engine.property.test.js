@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { applyPatch, createSession, disk, formatOutcome } from "patchgate";
 import { invalidPatches, sloppyPatches, validPatches } from "patchgate/testing";
 import { expect } from "vitest";

@@ -1,22 +1,23 @@
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { MemoryFileSystem } from "patchgate";
-import { expect, test } from "vitest";
+import { test } from "vitest";
 
 const { FUZZ_SEED, FUZZ_RUNS, FUZZ_PATH } = process.env;
 
 /** Tests a property: seeded and quick by default, and long under `npm run fuzz`. `weight` scales the number of runs. */
 export function property(name, arbitraries, check, weight = 1) {
   const run = async (...values) => {
-    await check(...values);
+    await check(...values.slice(0, arbitraries.length));
   };
   const seed = Number(FUZZ_SEED ?? 1);
   const numRuns = Math.ceil(Number(FUZZ_RUNS ?? 400) * weight);
   test(name, FUZZ_RUNS ? { timeout: 0 } : {}, async () => {
-    const details = await fc.check(fc.asyncProperty(...arbitraries, run), { seed, numRuns, path: FUZZ_PATH ?? "" });
-    const replay = `FUZZ_SEED=${seed} FUZZ_PATH=${details.counterexamplePath} npm run fuzz -- -t '${name}'`;
-    const failure = `${fc.defaultReportMessage(details)}\n${details.errorInstance}\nReplay: ${replay}`;
-    expect(details.failed, failure).toBe(false);
+    await fc.assert(fc.property(...arbitraries, run), { seed, numRuns, path: FUZZ_PATH ?? "" }).catch((error) => {
+      const path = /path: "(.*?)"/.exec(error.message)?.[1];
+      error.message += `\nReplay: FUZZ_SEED=${seed} FUZZ_PATH=${path} npm run fuzz -- -t '${name}'`;
+      throw error;
+    });
   });
 }
 

@@ -1,6 +1,6 @@
 // Lines have identities here, so the true result is known however often their texts repeat.
 import { diffArrays } from "diff";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { certainPartners } from "../../src/text/certain-partners.js";
 import { excerptsAround } from "../../src/text/excerpts.js";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect } from "vitest";
 import { diffLineLists } from "../../src/text/line-diff.js";
 import { lineSplices } from "../../src/text/line-splices.js";

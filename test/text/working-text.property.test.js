@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect } from "vitest";
 import { Splices } from "../../src/text/splice.js";
 import { countBreaks, spanOver, WorkingText } from "../../src/text/working-text.js";

@@ -2,7 +2,7 @@
 import { type ChildProcessWithoutNullStreams, spawnSync } from "node:child_process";
 import type { Socket } from "node:net";
 import { basename, join } from "node:path";
-import spawn from "cross-spawn";
+import { spawn } from "cross-spawn";
 import { MIB } from "../../limits.js";
 import { errorCode } from "../../problem.js";
 import type { CheckResult } from "../port.js";

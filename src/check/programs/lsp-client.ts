@@ -58,7 +58,7 @@ export class LspClient {
 
     // An answer from a server that is still loading is empty. So one that overlaps work is asked for again, until it
     // stays the same: the work may be the pull's own.
-    for (let previous: Diagnostic[] | undefined; ; ) {
+    for (let previous: Diagnostic[] | undefined; ;) {
       await this.until(() => connection.work.size === 0, signal);
       const askedAt = performance.now();
       const pulled = await this.pull(paths, capabilities.diagnosticProvider !== undefined, signal);

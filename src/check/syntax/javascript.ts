@@ -2,12 +2,7 @@ import { type ParseError, type ParserOptions, type ParserPlugin, parse } from ".
 import { CLEAN, errorAt, inAnyDialect, type Parsed, type Parser } from "./parsed.js";
 
 /** Proposals that Node, TypeScript or common bundlers accept. */
-const PROPOSALS: ParserPlugin[] = [
-  "decoratorAutoAccessors",
-  "deferredImportEvaluation",
-  "deprecatedImportAssert",
-  "sourcePhaseImports",
-];
+const PROPOSALS: ParserPlugin[] = ["decoratorAutoAccessors", "deferredImportEvaluation", "sourcePhaseImports"];
 
 /** Only the older form decorates parameters, and only the standard one allows `export @sealed class`. */
 const DECORATORS: ParserPlugin[] = ["decorators-legacy", "decorators"];

@@ -11,7 +11,6 @@ import {
 } from "../../index.js";
 import { STOP_SIGNALS } from "../signals.js";
 import { isTerminal, write } from "./stdio.js";
-import { optimiseLessFor } from "./tiering.js";
 
 export interface Flags {
   readonly directory?: string;
@@ -37,10 +36,9 @@ const EXIT_CODES = { applied: 0, allow: 0, refused: 1, ask: 3, rejected: 4, reje
 const QUIET_FOR_MS = 300;
 
 let applied = false;
-let changedFlags = false;
 
-/** A code cache holds the functions that have run, so it is taken after a patch. It fits only the flags that made it. */
-export const isWorthCaching = (): boolean => applied && !changedFlags;
+/** A code cache holds the functions that have run, so it is taken after a patch. */
+export const isWorthCaching = (): boolean => applied;
 
 export function exitCodeOf({ status, verdict = "allow", problems }: Outcome): number {
   if (problems.some(({ code }) => code === "bad-option" || code === "bad-policy")) return EXIT_USAGE;
@@ -108,7 +106,6 @@ export async function applyPatchIn(options: ApplyOptions, readPatch: ReadPatch):
   const workspace = await openWorkspace(options);
   // The policy sets the limit on the input, and a signal must still be able to end a read that blocks.
   const patch = await readPatch(workspace.limits.patchBytes);
-  changedFlags ||= optimiseLessFor(patch);
   return workspace.apply(patch, { signal: deferSignals() });
 }
 

@@ -20,7 +20,7 @@ export const wantsColour = (): boolean => !process.env.NO_COLOR && process.env.T
 /** Writes all of `text`. A reader that has gone away changes nothing about what was done, so it is not an error. */
 export function write(fd: number, text: string): void {
   const bytes = Buffer.from(text);
-  for (let at = 0; at < bytes.length; ) {
+  for (let at = 0; at < bytes.length;) {
     try {
       at += fs.writeSync(fd, bytes, at);
     } catch (error) {

@@ -102,7 +102,7 @@ export function align(file: Lines, wanted: Wanted, seed: Seed): Row[] {
   }
 
   const rows: Row[] = [];
-  for (let at = length - 1, column = costs.indexOf(Math.min(...costs)); at >= 0; ) {
+  for (let at = length - 1, column = costs.indexOf(Math.min(...costs)); at >= 0;) {
     const step = steps[(at + 1) * WIDTH + column];
     const line = lineAt(at, column);
     if (step === Step.Skip) column--;
