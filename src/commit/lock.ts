@@ -110,7 +110,7 @@ export class Lease {
       await ignoringErrors(async () => {
         const names = await listWorkFolder(fs, folder);
         if (names.every((name) => name === ".gitignore" || name.endsWith(".lock")))
-          await fs.remove(gitignoreOf(folder));
+          await fs.discard([gitignoreOf(folder)]);
       });
     }
     this.won = false;

@@ -26,7 +26,7 @@ export async function writeSealed(fs: FileSystem, transaction: Transaction): Pro
   const [home, ...others] = folders as [string, ...string[]];
   const journal = workFile(home, id, "journal");
   const parts = encodeJournal(transaction);
-  await fs.create(journal, parts, { mode: 0o600 }, "write-only");
+  await fs.create(journal, parts, { mode: 0o600 });
 
   const files = [journal, ...folders.map(gitignoreOf)];
   const ways = others.map((folder) => [relative(folder, home), relative(home, folder)]);

@@ -1,15 +1,10 @@
 // Moves bytes to and from open files.
 import fs from "node:fs";
-import { MIB } from "../limits.js";
 import { sizeOf } from "../text/splice.js";
 import { succeeds } from "./calls.js";
 
-/** A write past the cache must start and end at a multiple of the device's block size, which this nearly always is. */
-const ALIGNMENT = 4096;
-
-/** Both are shared, since every use of them is synchronous. */
+/** Shared, since every use of it is synchronous. */
 const block = Buffer.allocUnsafeSlow(256 * 1024);
-let alignedBlock: Buffer | undefined;
 
 export function holdsBytes(fd: number, bytes: Uint8Array): boolean {
   for (let at = 0, size = 0; ; at += size) {
@@ -33,57 +28,40 @@ export function writeAll(fd: number, parts: readonly Uint8Array[]): void {
   }
 }
 
-/** Whether `writePastCache` can be tried, and would pay. */
-export const mayBypassCache = (parts: readonly Uint8Array[]): boolean =>
-  Boolean(fs.constants.O_DIRECT) && sizeOf(parts) >= 2 * MIB;
-
-/**
- * Fills a new file that was opened with O_DIRECT. A copy in the page cache would push out what others need, and in a
- * virtual machine its new pages can cost five times as much as the write.
- */
-export function writePastCache(fd: number, parts: readonly Uint8Array[]): void {
-  const size = sizeOf(parts);
-  // The memory must be aligned too, and V8 starts a buffer that may be resized at a page.
-  alignedBlock ??= Buffer.from(new ArrayBuffer(MIB, { maxByteLength: MIB }));
-  const padding = Buffer.alloc(ALIGNMENT - (size % ALIGNMENT));
-  writeRange(fd, [...parts, padding], 0, size + padding.length, alignedBlock);
-  fs.ftruncateSync(fd, size);
-}
-
 /** Never truncates first, and writes what a growing file gains before any old byte, so a full disk harms nothing. */
 export function writeOver(fd: number, oldSize: number, parts: readonly Uint8Array[], unchanged: number): number {
   const size = sizeOf(parts);
   try {
-    if (size > oldSize) writeRange(fd, parts, oldSize, size, block);
+    if (size > oldSize) writeRange(fd, parts, oldSize, size);
   } catch (error) {
     succeeds(() => fs.ftruncateSync(fd, oldSize));
     throw error;
   }
-  writeRange(fd, parts, unchanged, Math.min(size, oldSize), block);
+  writeRange(fd, parts, unchanged, Math.min(size, oldSize));
   if (size < oldSize) fs.ftruncateSync(fd, size);
   return size;
 }
 
 /**
  * Writes the bytes of `parts` from `start` up to `end`, at their own offsets. Each write but the last ends at a multiple
- * of the size of `buffer`, so a kill between two leaves whole sectors. `writev` would stop after any 1,024 parts.
+ * of the size of `block`, so a kill between two leaves whole sectors. `writev` would stop after any 1,024 parts.
  */
-function writeRange(fd: number, parts: readonly Uint8Array[], start: number, end: number, buffer: Buffer): void {
+function writeRange(fd: number, parts: readonly Uint8Array[], start: number, end: number): void {
   let partStart = 0;
   let written = start;
   let filled = 0;
   for (const part of parts) {
     const partEnd = Math.min(partStart + part.length, end);
     for (let at = written + filled; at < partEnd; at = written + filled) {
-      const stop = Math.min(end, written - (written % buffer.length) + buffer.length);
+      const stop = Math.min(end, written - (written % block.length) + block.length);
       const length = Math.min(partEnd, stop) - at;
-      buffer.set(
+      block.set(
         length === part.length ? part : new Uint8Array(part.buffer, part.byteOffset + at - partStart, length),
         filled,
       );
       filled += length;
       if (written + filled < stop) continue;
-      for (let done = 0; done < filled;) done += fs.writeSync(fd, buffer, done, filled - done, written + done);
+      for (let done = 0; done < filled;) done += fs.writeSync(fd, block, done, filled - done, written + done);
       written = stop;
       filled = 0;
     }

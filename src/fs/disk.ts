@@ -1,14 +1,14 @@
 import fs from "node:fs";
 import { errorCode } from "../problem.js";
-import { copyBytes, holdsBytes, mayBypassCache, writeAll, writeOver, writePastCache } from "./bytes.js";
+import { copyBytes, holdsBytes, writeAll, writeOver } from "./bytes.js";
 import { succeeds, withFile } from "./calls.js";
 import { extendedAttributes, setExtendedAttributes } from "./extended.js";
 import { flushAll, flushAndClose } from "./flush.js";
 import type { Attributes, Entry, FileSystem, Flush, PartsEdit } from "./port.js";
+import { unlinkAll } from "./unlink.js";
 
 const WINDOWS = process.platform === "win32";
 const SHORT_FLUSH_BYTES = 256 * 1024;
-const NEW_FILE = fs.constants.O_WRONLY | fs.constants.O_CREAT | fs.constants.O_EXCL;
 /** A link that has taken the file's place since it was checked is not followed. */
 const IN_PLACE = fs.constants.O_RDWR | fs.constants.O_NOFOLLOW;
 const NEW_FOLDER = fs.constants.O_DIRECTORY | fs.constants.O_NOFOLLOW;
@@ -35,7 +35,7 @@ export const disk = {
   setMode: (path, mode) => void succeeds(() => fs.chmodSync(path, mode), "ENOTSUP", "ENOSYS"),
   rename: (from, to) => fs.renameSync(from, to),
   remove: (path) => fs.unlinkSync(path),
-  discard,
+  discard: unlinkAll,
   makeFolder(path, mode, rest) {
     fs.mkdirSync(path, mode === undefined ? undefined : 0o700);
     if (mode !== undefined && !WINDOWS)
@@ -78,18 +78,11 @@ function stat(path: string): Entry | undefined {
   };
 }
 
-function create(path: string, parts: readonly Uint8Array[], attributes?: Attributes, use?: "write-only"): void {
-  const make = (flags: number, write: typeof writeAll) =>
-    withFile(path, NEW_FILE | flags, attributes && (attributes.masked ? attributes.mode : 0o600), (fd) => {
-      write(fd, parts);
-      if (attributes && !attributes.masked) setAttributes(fd, path, attributes);
-    });
-  if (use === "write-only" && mayBypassCache(parts)) {
-    if (succeeds(() => make(fs.constants.O_DIRECT, writePastCache), "EINVAL")) return;
-    // A file system that has no such writes may have made the file before it said so.
-    succeeds(() => fs.unlinkSync(path), "ENOENT");
-  }
-  make(0, writeAll);
+function create(path: string, parts: readonly Uint8Array[], attributes?: Attributes): void {
+  withFile(path, "wx", attributes && (attributes.masked ? attributes.mode : 0o600), (fd) => {
+    writeAll(fd, parts);
+    if (attributes && !attributes.masked) setAttributes(fd, path, attributes);
+  });
 }
 
 function overwriteParts(path: string, edit: PartsEdit): false | { flush: Flush } {
@@ -147,13 +140,6 @@ function copy(source: number, to: string, entry: Entry): void {
     setAttributes(fd, to, entry);
     fs.futimesSync(fd, new Date(), entry.modifiedAt / 1000);
   });
-}
-
-/** Freeing a file's blocks can wait on the device, so these run in parallel too. */
-async function discard(paths: readonly string[]): Promise<void> {
-  if (paths.length === 1) return void succeeds(() => fs.unlinkSync(paths[0] as string), "ENOENT");
-  const unlink = (path: string) => new Promise<Error | null>((resolve) => fs.unlink(path, resolve));
-  for (const error of await Promise.all(paths.map(unlink))) if (error && errorCode(error) !== "ENOENT") throw error;
 }
 
 /** Windows cannot flush a folder, or a file that cannot be written. */

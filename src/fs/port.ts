@@ -85,9 +85,9 @@ export interface FileSystem extends FileReader {
   matches(path: string, bytes: Uint8Array): Awaitable<boolean>;
   /**
    * Writes `parts`, one after another. Fails with EEXIST if the name is taken. Nobody whom `attributes` excludes may ever
-   * see the bytes. "write-only" is a hint that they are unlikely to be read.
+   * see the bytes.
    */
-  create(path: string, parts: readonly Uint8Array[], attributes?: Attributes, use?: "write-only"): Awaitable<void>;
+  create(path: string, parts: readonly Uint8Array[], attributes?: Attributes): Awaitable<void>;
   createLink(path: string, target: string): Awaitable<void>;
   /** Gives a file or link a second name, or else copies it with its attributes and `modifiedAt`. */
   duplicate(from: string, to: string): Awaitable<"linked" | "copied">;

@@ -211,49 +211,6 @@ describe("an edit in place", () => {
   });
 });
 
-describe("a large file that will not be read", () => {
-  const created = (parts) => {
-    const path = join(workspace(), "f");
-    disk.create(path, parts, { mode: 0o600 }, "write-only");
-    return fs.readFileSync(path).equals(Buffer.concat(parts));
-  };
-  const partsOf = (...sizes) => sizes.map((size, at) => Buffer.alloc(size, `part ${at}, `));
-
-  test.each([-1, 0, 1, 4095, 4096, 2 ** 20 - 1])("holds its bytes and no more at 2 MiB and %i", (more) => {
-    expect(created(partsOf(7, 0, 2 ** 20, 2 ** 20 - 7 + more))).toBe(true);
-  });
-
-  test("needs a second try only where the disk takes no writes past the cache", () => {
-    const { O_CREAT, O_DIRECT, O_WRONLY } = fs.constants;
-    let refusals = 0;
-    try {
-      fs.closeSync(fs.openSync(join(workspace(), "f"), O_CREAT | O_WRONLY | O_DIRECT));
-    } catch {
-      refusals++;
-    }
-    const unlink = vi.spyOn(fs, "unlinkSync");
-    expect([created(partsOf(3 * 2 ** 20 + 1)), unlink.mock.calls.length]).toEqual([true, refusals]);
-  });
-
-  test.each(["openSync", "writeSync"])("is written as usual where %s refuses to pass the cache", (call) => {
-    const { openSync } = fs;
-    let isDirect = false;
-    vi.spyOn(fs, "openSync").mockImplementation((path, flags, mode) => {
-      const fd = openSync(path, flags, mode);
-      isDirect = (flags & fs.constants.O_DIRECT) !== 0;
-      if (!isDirect || call !== "openSync") return fd;
-      fs.closeSync(fd);
-      throw ioError("EINVAL");
-    });
-    const { writeSync } = fs;
-    vi.spyOn(fs, "writeSync").mockImplementation((fd, bytes, offset, length, position) => {
-      if (isDirect && position > 0) throw ioError("EINVAL");
-      return writeSync(fd, bytes, offset, length, position);
-    });
-    expect(created(partsOf(3 * 2 ** 20))).toBe(true);
-  });
-});
-
 test.each([
   ["a new file", "writevSync", "write", add("new", "text"), /\/new$/],
   ["a copy on another device", "writeFileSync", "write", move("a", "d/moved"), /\/moved$/],
@@ -279,4 +236,31 @@ test.each([
   const { problems } = await applyPatch(envelope(section), { cwd });
   expect(problems).toMatchObject([{ code: "io", message: expect.stringContaining("is in use") }]);
   expect(treeOf(cwd)).toEqual(tree);
+});
+
+describe("a work file that is discarded", () => {
+  const openFiles = () => fs.readdirSync("/proc/self/fd").length;
+
+  test.skipIf(process.platform !== "linux")("loses its name at once, and is not left open", async () => {
+    const cwd = workspace({ "work/f": "x".repeat(100_000) });
+    const before = openFiles();
+    const done = disk.discard([join(cwd, "work/f")]);
+    fs.rmdirSync(join(cwd, "work"));
+    await done;
+    await expect.poll(openFiles).toBeLessThanOrEqual(before);
+  });
+
+  test("is not held open on NFS, which would keep a name for it", async () => {
+    const cwd = workspace({ f: "x" });
+    vi.spyOn(fs, "statfsSync").mockReturnValue({ type: 0x6969 });
+    const open = vi.spyOn(fs, "openSync");
+    await disk.discard([join(cwd, "f")]);
+    expect([open.mock.calls, fs.readdirSync(cwd)]).toEqual([[], []]);
+  });
+
+  test.each(["link", "missing"])("may be a %s one", async (name) => {
+    const cwd = workspace({ target: "x", link: { symlink: "target" } });
+    await disk.discard([join(cwd, name)]);
+    expect(fs.readdirSync(cwd).sort()).toEqual(["link", "target"].filter((it) => it !== name));
+  });
 });
