@@ -12,8 +12,6 @@ type OpenUpdate = Mutable<UpdateFile> & { chunks: Chunk[] };
 
 const ENDINGS: Partial<Record<Label, Ending>> = { noEnding: "", crlfEnding: "\r\n", crEnding: "\r", lfEnding: "\n" };
 const CR = 13;
-/** After these, too, a pattern's "^" sees a new line. */
-const OTHER_BREAKS = ["\r", "\u2028", "\u2029"];
 const EMPTY_CONTEXT: ChunkLine = { kind: "context", text: "" };
 
 /** Whole lines, the first of which is patch line `number`. Their outline has each kind among them once. */
@@ -50,9 +48,9 @@ export class Assembler {
   /** `labels` is the grammar's reading of the run's outline. */
   take({ text, number, outline, kinds }: Run, labels: string): void {
     const allAdded = () => [...labels].every((_, at) => labelAt(labels, at) === "added");
-    // The usual Add, in one step: no string is made for a line.
-    if (this.section?.kind === "add" && allAdded() && !OTHER_BREAKS.some((it) => text.includes(it))) {
-      this.lastRun = text.replace(/^\+/gm, "");
+    // The usual Add, in one step.
+    if (this.section?.kind === "add" && allAdded() && !text.includes("\r")) {
+      this.lastRun = text.slice(1).split("\n+").join("\n");
       this.addLines(this.section, this.lastRun.slice(0, -1));
       this.hasPluses = true;
       return;

@@ -40,11 +40,15 @@ export function kindAt(text: string, start: number): LineKind {
   throw new Error("the grammar's last kind of line must match every line");
 }
 
+const ADDED = kindNamed("added");
+
 /** Visits each whole line of `text`. `end` is the offset after its line feed. */
 export function scan(text: string, visit: (kind: LineKind, start: number, end: number) => void): void {
   for (let start = 0, end = 0; start < text.length; start = end) {
-    const kind = kindAt(text, start);
-    end = kind.pattern.lastIndex;
+    // A large patch is mostly added lines, and `indexOf` passes over one in half the time that its pattern takes.
+    const isAdded = text[start] === "+" && text[start + 1] !== "+";
+    const kind = isAdded ? ADDED : kindAt(text, start);
+    end = isAdded ? text.indexOf("\n", start) + 1 : kind.pattern.lastIndex;
     visit(kind, start, end);
   }
 }

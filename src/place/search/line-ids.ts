@@ -4,8 +4,8 @@ import { isSpace, type Lines } from "../../text/lines.js";
 export interface LineIds {
   readonly wanted: readonly number[];
   /** The file's lines that match any wanted one, in order, and their ids. */
-  readonly lines: readonly number[];
-  readonly ids: readonly number[];
+  readonly lines: Int32Array;
+  readonly ids: Int32Array;
 }
 
 /** More matches than this would exhaust the heap, so the search stops there. */
@@ -27,15 +27,18 @@ export function identifyLines(wanted: Lines, file: Lines, spacing: "exact" | "tr
     const end = spacing === "exact" ? wanted.end(line) : wanted.textEnd(line);
     wantedIds.push(table.add(start, Math.max(0, end - start)));
   }
-  const found: Found = { lines: [], ids: [] };
-  for (let from = 0; from < file.count && found.ids.length < MAX_MATCHES; from += LINES_AT_ONCE)
+  // Pages that are never written cost nothing, and an array that grows is copied again and again.
+  const room = Math.min(file.count, MAX_MATCHES + LINES_AT_ONCE);
+  const found: Found = { lines: new Int32Array(room), ids: new Int32Array(room), count: 0 };
+  for (let from = 0; from < file.count && found.count < MAX_MATCHES; from += LINES_AT_ONCE)
     visit(file, from, Math.min(file.count, from + LINES_AT_ONCE), table, found);
-  return { wanted: wantedIds, ...found };
+  return { wanted: wantedIds, lines: found.lines.subarray(0, found.count), ids: found.ids.subarray(0, found.count) };
 }
 
 interface Found {
-  readonly lines: number[];
-  readonly ids: number[];
+  readonly lines: Int32Array;
+  readonly ids: Int32Array;
+  count: number;
 }
 
 function visitWhole(file: Lines, from: number, to: number, table: LineTable, found: Found): void {
@@ -89,8 +92,8 @@ class LineTable {
     if (((this.sieve[bit >> 4] as number) & (1 << (bit & 15))) === 0) return;
     const id = this.slots[this.slotOf(view, start, length)] as number;
     if (id === 0) return;
-    found.lines.push(line);
-    found.ids.push(id);
+    found.lines[found.count] = line;
+    found.ids[found.count++] = id;
   }
 
   private slotOf(view: DataView, start: number, length: number): number {
