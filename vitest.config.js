@@ -1,8 +1,8 @@
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 import { skippedTests } from "./test/support/skipped.js";
 
-const source = (path) => fileURLToPath(new URL(`src/${path}.ts`, import.meta.url));
+const source = (path) => join(import.meta.dirname, `src/${path}.ts`);
 
 export default defineConfig({
   // Tests import the package by name, as users do, and get its source.

@@ -1,15 +1,16 @@
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { applyPatch } from "../dist/lib/index.js";
 import { CODEX } from "./codex.mjs";
 import { commitBarely } from "./floor.cjs";
 import { CLI, inWorkspace, median, spawn, timed } from "./measure.mjs";
 
-const FLOOR = fileURLToPath(new URL("floor.cjs", import.meta.url));
+const FLOOR = join(import.meta.dirname, "floor.cjs");
 
 const resultsOf = ({ after }) => Object.entries(after).map(([path, text]) => [path, Buffer.from(text)]);
 
 /** Each function runs the workload once, and gives its time. */
-export function contendersOn(workload, node = process.execPath) {
+export function contendersOn(workload) {
+  const node = process.execPath;
   const input = Buffer.from(workload.patch);
   const clocked = (work) => () => inWorkspace(workload, (cwd) => timed(() => work(cwd)));
   return {

@@ -2,9 +2,8 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 
-export const CLI = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
+export const CLI = join(import.meta.dirname, "../dist/cli.js");
 
 const scratch = fs.mkdtempSync(join(tmpdir(), "patchgate-bench-"));
 process.on("exit", () => fs.rmSync(scratch, { recursive: true }));

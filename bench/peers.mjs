@@ -1,5 +1,4 @@
-import { delimiter } from "node:path";
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { applyDiff as sdkApplyDiff } from "@openai/agents-core";
 import { applyDiff } from "../dist/lib/index.js";
 import { CODEX } from "./codex.mjs";
@@ -7,7 +6,7 @@ import { contendersOn, medians } from "./contenders.mjs";
 import { CLI, inWorkspace, milliseconds, peakMemory, printTable, spawn, timed } from "./measure.mjs";
 import { WORKLOADS } from "./workloads.mjs";
 
-const EARLY = fileURLToPath(new URL("early.mjs", import.meta.url));
+const EARLY = join(import.meta.dirname, "early.mjs");
 
 const versus = (peer, ours) => (peer ? `${milliseconds(ours)}, ${(peer / ours).toFixed(1)}x` : milliseconds(ours));
 
@@ -74,20 +73,12 @@ export async function compareFloors(only) {
   printTable(["floor", "Codex", "the protocol's calls alone"], rows);
 }
 
-/** The command on the smallest workload, beside a Node that does nothing: this one, and those in BENCH_NODES. */
+/** The command on the smallest workload, beside a Node that does nothing. */
 export async function compareStarts(only) {
+  if (!only.test("start")) return;
   const [smallest] = WORKLOADS;
-  const nodes = [process.execPath, ...(process.env.BENCH_NODES?.split(delimiter) ?? [])];
-  const rows = [];
-  for (const node of only.test("start") ? nodes : []) {
-    const contenders = contendersOn(smallest.make(), node);
-    const [bare, ...others] = await medians([contenders.bareNode, contenders.cli, contenders.floorCommand], smallest);
-    const version = String(spawn([node, "--version"]).stdout).trim();
-    rows.push([
-      version,
-      milliseconds(bare),
-      ...others.map((time) => `${milliseconds(time)}, ${(time / bare).toFixed(2)}x`),
-    ]);
-  }
-  printTable(["start", "`node -e 0`", "CLI, 1 file", "the floor"], rows);
+  const { bareNode, cli, floorCommand } = contendersOn(smallest.make());
+  const [bare, ...others] = await medians([bareNode, cli, floorCommand], smallest);
+  const cells = others.map((time) => `${milliseconds(time)}, ${(time / bare).toFixed(2)}x`);
+  printTable(["start", "`node -e 0`", "CLI, 1 file", "the floor"], [[process.version, milliseconds(bare), ...cells]]);
 }

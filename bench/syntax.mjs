@@ -5,7 +5,6 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { extname, join } from "node:path";
 import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
 import { transformSync } from "esbuild";
 import { syntaxCheckers } from "../dist/lib/check/index.js";
 
@@ -18,7 +17,7 @@ const LANGUAGES = {
 };
 const hashOf = (text) => createHash("sha256").update(SEED).update(text).digest().readUIntBE(0, 6);
 
-const python = spawn(PYTHON, [fileURLToPath(new URL("syntax-judge.py", import.meta.url))], {
+const python = spawn(PYTHON, [join(import.meta.dirname, "syntax-judge.py")], {
   stdio: ["pipe", "pipe", "inherit"],
 });
 const answers = createInterface({ input: python.stdout })[Symbol.asyncIterator]();

@@ -1,10 +1,10 @@
 // An MCP client that starts `patchgate mcp`, sends a patch, and answers the server's question.
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { inScratchFolder, PATCH } from "./scratch.js";
 
-const patchgate = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
+const patchgate = join(import.meta.dirname, "../dist/cli.js");
 
 await inScratchFolder(async (cwd) => {
   const client = new Client({ name: "example", version: "1.0.0" }, { capabilities: { elicitation: {} } });

@@ -7,13 +7,9 @@ export const DIFF = "@@\n-Hello\n+Hello, world\n";
 export const PATCH = `*** Begin Patch\n*** Update File: greeting.txt\n${DIFF}*** End Patch\n`;
 
 export async function inScratchFolder(work) {
-  const cwd = fs.mkdtempSync(join(tmpdir(), "patchgate-example-"));
-  const file = join(cwd, "greeting.txt");
-  try {
-    fs.writeFileSync(file, "Hello\n");
-    await work(cwd);
-    console.log(`greeting.txt now says: ${fs.readFileSync(file, "utf8").trim()}`);
-  } finally {
-    fs.rmSync(cwd, { recursive: true });
-  }
+  using scratch = fs.mkdtempDisposableSync(join(tmpdir(), "patchgate-example-"));
+  const file = join(scratch.path, "greeting.txt");
+  fs.writeFileSync(file, "Hello\n");
+  await work(scratch.path);
+  console.log(`greeting.txt now says: ${fs.readFileSync(file, "utf8").trim()}`);
 }

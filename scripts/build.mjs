@@ -1,17 +1,16 @@
 // dist/lib is the library, as ES modules. The rest of dist is the command line, bundled as CommonJS for a quick start.
 import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 import { bundleCommand } from "./bundle-command.mjs";
 import { bundleParsers } from "./bundle-parsers.mjs";
 import { writeThirdParty } from "./third-party.mjs";
 import "./generate.mjs";
 
-process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+process.chdir(dirname(import.meta.dirname));
 const node = (args, options) => execFileSync(process.execPath, args, { stdio: "inherit", ...options });
 
 fs.rmSync("dist", { recursive: true, force: true });
@@ -22,7 +21,8 @@ fs.writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 const imports = { "#programs": { workerd: "./check/programs/unavailable.js", default: "./check/programs/index.js" } };
 fs.writeFileSync("dist/lib/package.json", `${JSON.stringify({ type: "module", imports })}\n`);
 
-const common = { bundle: true, platform: "node", format: "cjs", target: "node26", logLevel: "warning" };
+const oldestNode = /\d+/.exec(JSON.parse(fs.readFileSync("package.json", "utf8")).engines.node)[0];
+const common = { bundle: true, platform: "node", format: "cjs", target: `node${oldestNode}`, logLevel: "warning" };
 const commandInputs = await bundleCommand(common);
 
 const ohm = buildSync({
@@ -45,10 +45,10 @@ const mcpSdk = buildSync({
 });
 
 const bundles = Buffer.concat(["dist/core.js", "dist/rest.js"].map((path) => fs.readFileSync(path)));
-const buildId = createHash("sha256").update(bundles).digest("hex").slice(0, 16);
+const buildId = hash("sha256", bundles).slice(0, 16);
 const launching = {
   ...common,
-  define: { BUILD_ID: `"${buildId}"`, BUILT_FOR: `"${process.versions.v8}-${process.arch}"` },
+  define: { BUILD_ID: `"${buildId}"`, BUILT_FOR: `"${process.versions.v8}-${process.arch}"`, OLDEST_NODE: oldestNode },
 };
 for (const [name, command] of [
   ["cli", "patchgate"],

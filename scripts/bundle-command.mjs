@@ -1,7 +1,7 @@
 // The command is two bundles, since V8 takes time over code that it only has to skip. core.js is what main.ts imports
 // outright, which is all that a plain patch needs. rest.js is what lies behind an `import()`. It borrows the core's
 // modules, so each class and cache exists once.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import fs from "node:fs";
 import { relative, resolve } from "node:path";
 import { build } from "esbuild";
@@ -19,7 +19,6 @@ const OPTIONS = {
   ],
   alias: {
     "node:fs": "./scripts/fs-once.js",
-    "node:crypto": "./scripts/crypto-on-demand.js",
     "node:module": "./scripts/own-require.js",
   },
   define: { IS_COMMAND: "true", "import.meta.url": "undefined" },
@@ -33,7 +32,7 @@ const OPTIONS = {
 const nameOf = (path) => relative(".", path).replaceAll("\\", "/");
 const sourceOf = ({ resolveDir, path }) => resolve(resolveDir, path.replace(/\.js$/, ".ts"));
 /** Values are lent by their place in a list, so both bundles must mean the same list. */
-const idOf = (lent) => createHash("sha256").update(JSON.stringify(lent)).digest("hex").slice(0, 16);
+const idOf = (lent) => hash("sha256", JSON.stringify(lent)).slice(0, 16);
 const entry = (lines) => ({ contents: lines.join("\n"), resolveDir: "." });
 
 /** Writes dist/core.js and dist/rest.js. Returns the files that went into them. */

@@ -2,10 +2,9 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
+import { dirname, join, resolve } from "node:path";
 
-process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+process.chdir(dirname(import.meta.dirname));
 const ARGS = ["--test-reporter=spec", "test/windows/suite.js"];
 
 function underWine() {
@@ -15,7 +14,7 @@ function underWine() {
     console.error("This needs Wine, and WINDOWS_NODE set to the path of a node.exe: see docs/platforms.md.");
     return 2;
   }
-  const scratch = fs.mkdtempSync(join(tmpdir(), "patchgate-wine-"));
+  using scratch = fs.mkdtempDisposableSync(join(tmpdir(), "patchgate-wine-"));
   const env = {
     ...process.env,
     WINEPREFIX: resolve("node_modules/.cache/wine"),
@@ -28,10 +27,9 @@ function underWine() {
     spawnSync(wine, ["winecfg", "-v", "win10"], { env, stdio: "ignore" });
   }
   // Under Wine, Node cannot write to a Unix pipe.
-  const log = fs.openSync(join(scratch, "log"), "w");
+  const log = fs.openSync(join(scratch.path, "log"), "w");
   const { status } = spawnSync(wine, [node, ...ARGS], { env, stdio: ["ignore", log, log] });
-  console.log(fs.readFileSync(join(scratch, "log"), "utf8"));
-  fs.rmSync(scratch, { recursive: true });
+  console.log(fs.readFileSync(join(scratch.path, "log"), "utf8"));
   return status;
 }
 

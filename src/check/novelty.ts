@@ -48,7 +48,7 @@ function dropPairs(old: Set<Diagnostic>, oldKey: Key, fresh: Set<Diagnostic>, fr
 function lineReader(files: PlanFiles, stage: "before" | "after"): Key {
   const linesOf = new Map<string, string[] | undefined>();
   return ({ path = "", line = 0 }) => {
-    if (!linesOf.has(path)) linesOf.set(path, files.at(path, stage)?.text.split(/\r\n?|\n/));
-    return linesOf.get(path)?.[line - 1]?.trim().slice(0, 200) ?? String(line);
+    const lines = linesOf.getOrInsertComputed(path, () => files.at(path, stage)?.text.split(/\r\n?|\n/));
+    return lines?.[line - 1]?.trim().slice(0, 200) ?? String(line);
   };
 }

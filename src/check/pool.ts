@@ -9,14 +9,12 @@ export class CheckerPool {
   private readonly running = new Map<Checker, RunningChecker>();
 
   get(checker: Checker, cwd: string): RunningChecker {
-    const running = this.running.get(checker) ?? checker.start(cwd);
-    this.running.set(checker, running);
-    return running;
+    return this.running.getOrInsertComputed(checker, () => checker.start(cwd));
   }
 
   /** It does not wait, since a checker that hangs may never take the news. */
   announce(changes: readonly FileChange[]): void {
-    for (const running of this.running.values()) (async () => running.changed?.(changes))().catch(() => {});
+    for (const running of this.running.values()) Promise.try(() => running.changed?.(changes)).catch(() => {});
   }
 
   /** A checker that is needed again starts afresh. Never throws, and does not wait for one that hangs. */

@@ -25,7 +25,7 @@ export async function mayQuoteFile(
 /** Text that belongs to no one file may come from any of the patch's files, or from any file that it names. */
 export async function mayQuoteText(text: string, files: PlanFiles, workspace: Context): Promise<boolean> {
   return (
-    [...files.changes.keys()].every((path) => files.mayQuote(path)) && !(await namesGuardedFile(text, files, workspace))
+    files.changes.keys().every((path) => files.mayQuote(path)) && !(await namesGuardedFile(text, files, workspace))
   );
 }
 

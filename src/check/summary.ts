@@ -38,12 +38,7 @@ export async function summarise(
   const mayLeak = found.length > 0 && runs.some(({ readsDisk }) => readsDisk);
   const mask = mayLeak ? (await import("./secret-words.js")).secretMask(found, workspace) : undefined;
   // What concerns no one file is listed under the workspace itself.
-  const byPath = new Map<string, Found[]>();
-  for (const error of found) {
-    const errors = byPath.get(error.path ?? workspace.cwd) ?? [];
-    errors.push(error);
-    byPath.set(error.path ?? workspace.cwd, errors);
-  }
+  const byPath = Map.groupBy(found, (error) => error.path ?? workspace.cwd);
   const first = [...files.changes.keys(), workspace.cwd].filter((path) => byPath.has(path));
   const others = newFirst(
     [...byPath.keys()].filter((path) => path !== workspace.cwd && !files.changes.has(path)),

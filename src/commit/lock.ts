@@ -97,8 +97,7 @@ export class Lease {
   }
 
   covers(plan: Plan): boolean {
-    const inScope = [...scopeOf(plan)].every((folder) => this.scope.has(folder));
-    return inScope && !plan.removedFolders.some((folder) => this.folders.includes(folder));
+    return scopeOf(plan).isSubsetOf(this.scope) && !plan.removedFolders.some((folder) => this.folders.includes(folder));
   }
 
   /** Never throws: a claim that stays behind stops counting when its process ends. */

@@ -18,8 +18,7 @@ export function scopeOf({ changes, unchanged, newFolders, removedFolders }: Plan
  * Nothing goes above the workspace, so a path outside it has a work folder beside it.
  */
 export function* homeChoices(plan: Plan, scope: ReadonlySet<string>): Generator<string[]> {
-  const removed = new Set(plan.removedFolders);
-  const lasting = [...scope].filter((folder) => !removed.has(folder));
+  const lasting = [...scope.difference(new Set(plan.removedFolders))];
   const outside = lasting.filter((folder) => !isInside(plan.cwd, folder));
   const inside = lasting.filter((folder) => isInside(plan.cwd, folder));
   for (let home = inside[0]; home !== undefined; home = home === plan.cwd ? undefined : dirname(home)) {

@@ -39,10 +39,7 @@ export async function tracesIn(fs: FileSystem, folder: string): Promise<Map<stri
   const traces = new Map<string, string[]>();
   for (const name of await listWorkFolder(fs, folder)) {
     const id = name.slice(0, name.indexOf("."));
-    if (!HOLDER_ID.test(id)) continue;
-    const suffixes = traces.get(id) ?? [];
-    suffixes.push(name.slice(id.length + 1));
-    traces.set(id, suffixes);
+    if (HOLDER_ID.test(id)) traces.getOrInsert(id, []).push(name.slice(id.length + 1));
   }
   return traces;
 }

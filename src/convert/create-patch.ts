@@ -22,7 +22,7 @@ export function createPatch(before: Tree | Tree[string], after: Tree | Tree[stri
   if (isContent(before) !== isContent(after) || typeof path !== "string") throw badArguments();
   const [old, now] = [filesOf(before, path), filesOf(after, path)];
 
-  const gone = new Set([...old.keys()].filter((name) => !now.has(name)));
+  const gone = new Set(old.keys()).difference(now);
   const goneByContent = new Map([...gone].map((name) => [sha256(old.get(name) as Buffer), name]));
   function operationsFor(name: string, bytes: Buffer): Operation[] {
     const previous = old.get(name);

@@ -56,10 +56,7 @@ export class SimpleStorage {
 
   /** Waits for those who asked earlier for any of these paths. Resolves to the function that lets the next one in. */
   async lock(paths: ReadonlySet<string>): Promise<() => void> {
-    let release = () => {};
-    const held = new Promise<void>((resolve) => {
-      release = resolve;
-    });
+    const { promise: held, resolve: release } = Promise.withResolvers<void>();
     const earlier = [...paths].map((path) => this.lastHolders.get(path));
     for (const path of paths) this.lastHolders.set(path, held);
     await Promise.all(earlier);

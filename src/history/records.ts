@@ -24,8 +24,5 @@ export function recordsFor(storage: Storage, kind: string): Records {
   if (storage.onDisk) return new FolderWithSpare(join(stateFolder(), kind));
   if (storage.name)
     return new FolderWithSpare(join(stateFolder(), "storages", sha256(storage.name).slice(0, 20), kind));
-  const kinds = inMemory.get(storage) ?? new Map<string, Records>();
-  const records = kinds.get(kind) ?? recordsInMemory();
-  inMemory.set(storage, kinds.set(kind, records));
-  return records;
+  return inMemory.getOrInsert(storage, new Map()).getOrInsertComputed(kind, recordsInMemory);
 }

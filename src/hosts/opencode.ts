@@ -1,5 +1,4 @@
 // A plug-in for OpenCode. Its types are restated as far as they are used, so that ours resolve without it.
-import { randomUUID } from "node:crypto";
 import type { Answer, Outcome, PatchInput, Proposal } from "../index.js";
 import { questionText } from "./agents/asks.js";
 import {
@@ -63,7 +62,7 @@ export function patchgatePlugin({ directory, worktree }: { readonly directory: s
 
     // `opencode run` answers every question itself: no, or with --auto yes.
     if (process.argv.includes("run")) return undefined;
-    const token = randomUUID();
+    const token = crypto.randomUUID();
     const metadata = {
       filepath: questionText(request, 0).split("\n")[0],
       diff: asOneFile(request.fullDiff),

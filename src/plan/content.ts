@@ -25,12 +25,7 @@ export function fingerprint(content: Content | undefined): string {
   if (content.kind === "link") return `link:${content.target}`;
   // Two-second steps, which is all that a copy on FAT keeps.
   if (content.kind === "large") return `large:${content.size}:${Math.floor(content.modifiedAt / 2000)}`;
-  let known = fingerprints.get(content);
-  if (!known) {
-    known = `file:${content.size}:${sha256(content.parts)}`;
-    fingerprints.set(content, known);
-  }
-  return known;
+  return fingerprints.getOrInsertComputed(content, () => `file:${content.size}:${sha256(content.parts)}`);
 }
 
 /** The size that a file's fingerprint states. */

@@ -271,10 +271,9 @@ class EditPlanner {
   }
 
   private record(file: OpenFile, landing: Landing): void {
-    const chunks = this.landings.get(file) ?? [];
+    const chunks = this.landings.getOrInsert(file, []);
     if (chunks.length === 0) this.operations.push({ kind: "update", path: file.path, file, chunks });
     chunks.push({ ...landing, chunk: chunks.length + 1 });
-    this.landings.set(file, chunks);
   }
 }
 

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { basename, dirname } from "node:path";
 import { foldedName, shownPath } from "../fs/paths.js";
 import type { Attributes } from "../fs/port.js";
@@ -86,7 +85,7 @@ export function invert(plan: Plan): Inverse | undefined {
     attributes: plan.folderAttributes?.get(path),
     movedTo: newNames.get(path),
   }));
-  const salt = paths.some(({ guarded }) => guarded) ? randomUUID() : undefined;
+  const salt = paths.some(({ guarded }) => guarded) ? crypto.randomUUID() : undefined;
   return { paths, salt, newFolders: plan.newFolders, removedFolders };
 }
 

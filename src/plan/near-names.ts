@@ -76,8 +76,7 @@ export class NearNames {
   }
 
   private list(folder: string): Promise<readonly string[]> {
-    if (!this.listings.has(folder)) this.listings.set(folder, namesIn(this.reader, folder));
-    return this.listings.get(folder) as Promise<readonly string[]>;
+    return this.listings.getOrInsertComputed(folder, () => namesIn(this.reader, folder));
   }
 
   private async indexWorkspace(): Promise<Map<string, string[]>> {

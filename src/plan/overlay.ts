@@ -126,9 +126,7 @@ export class Overlay {
   firstNameOf(slot: Slot): Slot {
     if (slot.entry?.kind !== "file" || slot.entry.links === 1) return slot;
     // Files on two devices may have one id.
-    const key = `${slot.entry.id} ${slot.entry.changedAt}`;
-    if (!this.firstNames.has(key)) this.firstNames.set(key, slot);
-    return this.firstNames.get(key) as Slot;
+    return this.firstNames.getOrInsert(`${slot.entry.id} ${slot.entry.changedAt}`, slot);
   }
 
   /** All that a file or folder on the storage needs to be made anew. */
@@ -266,7 +264,7 @@ export class Overlay {
   private setKind(slot: Slot, kind: Slot["kind"]): void {
     const folder = dirname(slot.path);
     if (kind === undefined) for (let at = folder; !this.losing.has(at); at = dirname(at)) this.losing.add(at);
-    if (kind !== slot.kind) this.changed.set(folder, (this.changed.get(folder) ?? new Set<Slot>()).add(slot));
+    if (kind !== slot.kind) this.changed.getOrInsert(folder, new Set()).add(slot);
     slot.kind = kind;
   }
 

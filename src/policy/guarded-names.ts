@@ -65,10 +65,8 @@ let byWord: ReadonlyMap<string, string> | undefined;
 let listed: readonly Listed[] | undefined;
 const patterns = new Map<string, RegExp>();
 
-function matches(name: string, lines: string): boolean {
-  if (!patterns.has(name)) patterns.set(name, new RegExp(`${sourceOf(name)}\\n`));
-  return (patterns.get(name) as RegExp).test(lines);
-}
+const matches = (name: string, lines: string): boolean =>
+  patterns.getOrInsertComputed(name, () => new RegExp(`${sourceOf(name)}\\n`)).test(lines);
 
 /** The names that the build has filed under the words of these lines, in their order. No other name can match them. */
 function candidatesFor(lines: string): Listed[] {

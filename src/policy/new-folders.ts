@@ -14,5 +14,5 @@ export function foldersToJudge(
   const foldersOf = (side: "before" | "after") =>
     [...changes, ...unchanged].flatMap((change) => (change[side] ? dirname(change.path) : []));
   const seen = withAncestors([...roots, ...foldersOf("before")]);
-  return [...withAncestors(foldersOf("after"))].filter((folder) => !seen.has(folder)).sort();
+  return [...withAncestors(foldersOf("after")).difference(seen)].sort();
 }

@@ -60,11 +60,8 @@ export function judgePath(need: Need, ruleset: Ruleset): Finding[] {
 const judgedNames = new WeakMap<Layer, Map<string, readonly Guard[]>>();
 
 function guardsOnName(name: string, ruleset: Ruleset): readonly Guard[] {
-  const judged = judgedNames.get(ruleset.trusted) ?? new Map<string, readonly Guard[]>();
-  if (judged.size === 0) judgedNames.set(ruleset.trusted, judged);
-  const guards = judged.get(name) ?? guardsOn(name, anchorsOf(name, ruleset));
-  judged.set(name, guards);
-  return guards;
+  const judged = judgedNames.getOrInsertComputed(ruleset.trusted, () => new Map());
+  return judged.getOrInsertComputed(name, () => guardsOn(name, anchorsOf(name, ruleset)));
 }
 
 export const anchorsOf = (path: string, { roots, home }: Ruleset): Anchors => ({

@@ -169,7 +169,7 @@ export class Survey implements Surroundings {
 
   private alias(name: string, to = name): void {
     const target = this.real(to);
-    if (target !== name) this.aliases.set(target, (this.aliases.get(target) ?? new Set()).add(name));
+    if (target !== name) this.aliases.getOrInsert(target, new Set()).add(name);
   }
 
   private guardIfGitEntry(path: string): void {

@@ -53,7 +53,7 @@ export function formatRequest(request: ApprovalRequest, view: RequestView): stri
 /** Such as "patchgate asks about .env (secret) in a change to 2 files". Every rule is named, however many paths ask. */
 function headlineOf({ findings, files }: ApprovalRequest): string {
   const pathsByRule = new Map<string, Set<string>>();
-  for (const { rule, path } of findings) pathsByRule.set(rule, (pathsByRule.get(rule) ?? new Set()).add(path));
+  for (const { rule, path } of findings) pathsByRule.getOrInsert(rule, new Set()).add(path);
   const reasons = [...pathsByRule].map(([rule, paths]) => `${listOf([...paths], 3)} (${rule})`).join("; ");
   const change = `a change to ${plural(files.length, "file")}`;
   return `patchgate asks about ${reasons && `${reasons} in `}${change}`;

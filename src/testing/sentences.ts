@@ -43,8 +43,7 @@ export function derivations(): { arbitrary: fc.Arbitrary<Derivation>; choices: r
     // Single characters would never spell anything that could be mistaken for a marker.
     if (name === "any") return fc.oneof(lineTexts(), fc.constantFrom(" ", "*", "@", "+", "\r", "a")).map(literal);
     if (name === "end") return fc.constant(NOTHING);
-    if (!built.has(name)) built.set(name, choice(name, expand((rules[name] as { body: PExpr }).body, name)));
-    return built.get(name) as fc.Arbitrary<Derivation>;
+    return built.getOrInsertComputed(name, () => choice(name, expand((rules[name] as { body: PExpr }).body, name)));
   }
 
   function expand(untyped: PExpr, at: string): fc.Arbitrary<Derivation> {

@@ -1,11 +1,18 @@
-import { createHash } from "node:crypto";
+import { sizeOf } from "./splice.js";
 
-export function sha256(data: string | Uint8Array | readonly Uint8Array[]): string {
-  const hash = createHash("sha256");
-  for (const part of Array.isArray(data) ? data : [data]) hash.update(part);
-  return hash.digest("hex");
+/** Up to this size, to join parts costs less than to make a `Hash` and feed it each. */
+const MAX_JOINED_BYTES = 32 * 1024;
+
+/** It takes milliseconds to load, which a refusal need not pay, and which a commit can spend while its journal is flushed. */
+const crypto = () => process.getBuiltinModule("node:crypto");
+
+function digest(algorithm: string, parts: readonly Uint8Array[]): string {
+  if (sizeOf(parts) <= MAX_JOINED_BYTES) return crypto().hash(algorithm, Buffer.concat(parts));
+  return parts.reduce((hash, part) => hash.update(part), crypto().createHash(algorithm)).digest("hex");
 }
 
+export const sha256 = (data: string | Uint8Array | readonly Uint8Array[]): string =>
+  Array.isArray(data) ? digest("sha256", data) : crypto().hash("sha256", data as string | Uint8Array);
+
 /** The id that git gives to a file with these bytes. */
-export const blobId = (bytes: Uint8Array): string =>
-  createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+export const blobId = (bytes: Uint8Array): string => digest("sha1", [Buffer.from(`blob ${bytes.length}\0`), bytes]);

@@ -17,8 +17,7 @@ export class IntactExcerpts {
 
   /** Where a splice of the excerpt starts in the file, if no byte of the excerpt has changed and the place is certain. */
   offsetOf(excerpt: Excerpt, splice: Splice): number | undefined {
-    if (!this.starts.has(excerpt)) this.starts.set(excerpt, this.startOf(excerpt));
-    const top = this.starts.get(excerpt);
+    const top = this.starts.getOrInsertComputed(excerpt, () => this.startOf(excerpt));
     if (top === undefined) return undefined;
     const [start, end, bottom] = [top + splice.start, top + splice.end, top + excerpt.bytes.length];
     const [from, to] = [Math.max(top, start - SIDE_BYTES), Math.min(bottom, end + SIDE_BYTES)];

@@ -92,8 +92,7 @@ class Merge {
       const [firstLine, starts] = [oldIds.length, [] as number[]];
       for (let at = 0; at < bytes.length; at = nextLine(bytes, at)) {
         const text = bytes.toString("latin1", at, nextLine(bytes, at));
-        if (!ids.has(text)) ids.set(text, ids.size);
-        oldIds.push(ids.get(text) as number);
+        oldIds.push(ids.getOrInsert(text, ids.size));
         starts.push(at);
       }
       const from = next;
@@ -195,12 +194,10 @@ class Merge {
     const upper = Math.max(0, firstAtLeast(old, first - 1) - 1);
     const lower = Math.min(old.length - 1, firstAtLeast(old, end + 1));
     const [oldTop, oldBottom, top, bottom] = [old[upper], old[lower], now[upper], now[lower]] as Bounds;
-    const key = `${upper} ${lower}`;
-    if (!this.stretches.has(key)) {
+    const partners = this.stretches.getOrInsertComputed(`${upper} ${lower}`, () => {
       const [before, after] = [this.oldIds.subarray(oldTop + 1, oldBottom), this.newIds.subarray(top + 1, bottom)];
-      this.stretches.set(key, before.includes(GAP) ? undefined : certainPartners(before, after));
-    }
-    const partners = this.stretches.get(key);
+      return before.includes(GAP) ? undefined : certainPartners(before, after);
+    });
     return (line) => {
       if (line === oldTop || line === oldBottom) return line === oldTop ? top : bottom;
       const partner = partners?.[line - oldTop - 1] ?? NO_PARTNER;

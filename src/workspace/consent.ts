@@ -18,10 +18,8 @@ export function consentOf(answer: Answer): Consent {
 
 /** A person may never answer, so a cancelled call stops waiting. */
 export async function ask(approver: Approver, request: ApprovalRequest, signal?: AbortSignal): Promise<Consent> {
-  let cancel = () => {};
-  const cancelled = new Promise<Answer>((resolve) => {
-    cancel = () => resolve({ approved: false, reason: "the call was cancelled first" });
-  });
+  const { promise: cancelled, resolve } = Promise.withResolvers<Answer>();
+  const cancel = () => resolve({ approved: false, reason: "the call was cancelled first" });
   signal?.addEventListener("abort", cancel);
   try {
     return consentOf(await Promise.race([approver(request), cancelled]));

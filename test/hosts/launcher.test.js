@@ -26,6 +26,13 @@ test("on a Node that did not build it, the command keeps a code cache from its f
   expect(fs.statSync(cache).size).toBeGreaterThan(1000);
 });
 
+test("on an older Node the command says so, and writes nothing", () => {
+  const cwd = workspace({ "../old.cjs": 'Object.defineProperty(process.versions, "node", { value: "24.16.0" });' });
+  const run = cli(cwd, [], envelope(add("a", "x")), { env: { ...process.env, NODE_OPTIONS: "--require ../old.cjs" } });
+  expect(run).toMatchObject({ status: 2, stderr: expect.stringContaining("needs Node 26 or later") });
+  expect(fs.readdirSync(cwd)).toEqual([]);
+});
+
 /** Runs a copy of the command that has only these bundles. */
 function commandWith(bundles, cwd, args, input) {
   const dist = join(cwd, "../dist");

@@ -4,10 +4,9 @@ import fs from "node:fs";
 import { builtinModules } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 
-const here = fileURLToPath(new URL(".", import.meta.url));
+const here = import.meta.dirname;
 const scratch = fs.mkdtempSync(join(tmpdir(), "patchgate-runtimes-"));
 const script = `await (await import(${JSON.stringify(join(here, "exercise.js"))})).exercise();`;
 

@@ -1,11 +1,8 @@
 // V8 spends seconds optimising Ruff's WebAssembly in the background, and a process cannot exit until that is done.
 // The flags that stop it hold for the whole process, so they are set only in the command, which owns its process.
-import { createRequire } from "node:module";
 
 /** Set by the build, in the command's bundle. */
 declare const IS_COMMAND: true | undefined;
 
-if (typeof IS_COMMAND !== "undefined") {
-  const v8: typeof import("node:v8") = createRequire(process.execPath)("node:v8");
-  v8.setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
-}
+if (typeof IS_COMMAND !== "undefined")
+  process.getBuiltinModule("node:v8").setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type {
   ApprovalRequest,
   CallOptions,
@@ -126,4 +126,4 @@ export class Gate {
   }
 }
 
-const keyOf = ({ identity }: Call): string => createHash("sha256").update(JSON.stringify(identity)).digest("hex");
+const keyOf = ({ identity }: Call): string => hash("sha256", JSON.stringify(identity));

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type { CallToolResult, InputRequiredResult, ServerContext } from "@modelcontextprotocol/server";
 import {
   formatOutcome,
@@ -67,7 +66,7 @@ export function createServer(service: Service): McpServer {
       return explainAsk(outcome, client.canAsk ? NO_ANSWER : CANNOT_ASK);
     }
 
-    const requestState = randomUUID();
+    const requestState = crypto.randomUUID();
     asked.set(requestState, proposal);
     const approval = inputRequired.elicit({
       message: questionText(request, client.diffLines),

@@ -20,8 +20,7 @@ export class KnownLines {
 
   /** Each pattern costs one pass, however many chunks ask. */
   matches(pattern: RegExp): boolean {
-    if (!this.#answers.has(pattern.source)) this.#answers.set(pattern.source, pattern.test(this.text));
-    return this.#answers.get(pattern.source) as boolean;
+    return this.#answers.getOrInsertComputed(pattern.source, () => pattern.test(this.text));
   }
 }
 

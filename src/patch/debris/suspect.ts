@@ -64,7 +64,7 @@ export function differenceOf(passage: Passage): { lost: string[]; fresh: string[
   if (known || removed.text === "") return known ?? { lost: [], fresh: [] };
   const kept = new Set(linesIn(added).map((line) => line.trim()));
   const lost = [...removed.lines].filter((line) => line !== "" && !kept.has(line));
-  const difference = { lost, fresh: [...kept].filter((line) => !removed.lines.has(line)) };
+  const difference = { lost, fresh: [...kept.difference(removed.lines)] };
   differences.set(passage, difference);
   return difference;
 }

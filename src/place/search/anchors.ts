@@ -50,16 +50,14 @@ export class Anchors {
 
   /** For each of these stacked anchors, its lines within the reach of the one before. */
   resolve(stack: readonly string[]): readonly (readonly number[])[] {
-    const key = stack.join("\n");
-    if (!this.stacks.has(key)) {
+    return this.stacks.getOrInsertComputed(stack.join("\n"), () => {
       const levels: (readonly number[])[] = [];
       for (const anchor of stack) {
         const [lines, outer] = [this.lines.get(anchor.trim()) ?? [], levels.at(-1)];
         levels.push(outer ? this.within(outer, lines) : lines);
       }
-      this.stacks.set(key, levels);
-    }
-    return this.stacks.get(key) ?? [];
+      return levels;
+    });
   }
 
   private within(outer: readonly number[], inner: readonly number[]): number[] {
@@ -86,8 +84,7 @@ function findParts(file: Lines, anchors: Lines, inside: boolean): Key[] {
   const distinct = new Map<string, Key>();
   const keys = Array.from({ length: anchors.count }, (_, line) => {
     const text = anchors.text(line);
-    if (!distinct.has(text)) distinct.set(text, { bytes: Buffer.from(text), words: [], inside: [], letters: [] });
-    return distinct.get(text) as Key;
+    return distinct.getOrInsertComputed(text, () => ({ bytes: Buffer.from(text), words: [], inside: [], letters: [] }));
   });
   const sorted = [...distinct.values()].sort((a, b) => a.bytes.compare(b.bytes));
   const byteOf = (index: number, depth: number) => (sorted[index] as Key).bytes[depth] ?? -1;

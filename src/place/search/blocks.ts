@@ -65,14 +65,12 @@ export class Blocks {
 
   /** The line after the block that this line opens. A line that opens nothing is a block by itself. */
   end(opener: number): number {
-    if (!this.ends.has(opener)) this.ends.set(opener, this.findEnd(opener));
-    return this.ends.get(opener) as number;
+    return this.ends.getOrInsertComputed(opener, () => this.findEnd(opener));
   }
 
   /** Where the next definition beside or outside this line starts. Up to there, a line may still be known by this one. */
   reach(opener: number): number {
-    if (!this.reaches.has(opener)) this.reaches.set(opener, this.findReach(opener));
-    return this.reaches.get(opener) as number;
+    return this.reaches.getOrInsertComputed(opener, () => this.findReach(opener));
   }
 
   private findEnd(opener: number): number {
