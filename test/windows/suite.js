@@ -20,16 +20,6 @@ const codeOf = ({ status, problems }) => problems[0]?.code ?? status;
 const lowerDrive = (path) => path[0].toLowerCase() + path.slice(1);
 const shortPath = (path) => execSync(`for %I in ("${path}") do @echo %~sI`, { encoding: "utf8" }).trim();
 
-test("the corpus, apart from cases with symlinks, modes or POSIX paths", async (t) => {
-  const cases = corpus().flatMap(([, cases]) => cases.filter((it) => !it.posix && !needsLinksOrModes(it)));
-  for (const it of cases)
-    await checkCase(it, { applyPatch, formatOutcome }).catch((error) => t.test(it.name, () => Promise.reject(error)));
-  t.diagnostic(`${cases.length} cases`);
-});
-
-const needsLinksOrModes = ({ before = {}, after = {} }) =>
-  [...Object.values(before), ...Object.values(after)].some((entry) => entry?.symlink || entry?.mode);
-
 describe("a workspace is the same", () => {
   for (const [how, respell] of [
     ["with its drive in lower case", lowerDrive],
@@ -205,3 +195,14 @@ test("the MCP server starts without a console title", async () => {
   await exit;
   assert.match(String(answer), /"serverInfo"/);
 });
+
+// Last, since Wine's short names are hashes, and among its hundreds of folders two may share one.
+test("the corpus, apart from cases with symlinks, modes or POSIX paths", async (t) => {
+  const cases = corpus().flatMap(([, cases]) => cases.filter((it) => !it.posix && !needsLinksOrModes(it)));
+  for (const it of cases)
+    await checkCase(it, { applyPatch, formatOutcome }).catch((error) => t.test(it.name, () => Promise.reject(error)));
+  t.diagnostic(`${cases.length} cases`);
+});
+
+const needsLinksOrModes = ({ before = {}, after = {} }) =>
+  [...Object.values(before), ...Object.values(after)].some((entry) => entry?.symlink || entry?.mode);
