@@ -6,26 +6,23 @@ import { CLI, inWorkspace, median, spawn, timed } from "./measure.mjs";
 
 const FLOOR = join(import.meta.dirname, "floor.cjs");
 
-const resultsOf = ({ after }) => Object.entries(after).map(([path, text]) => [path, Buffer.from(text)]);
-
 /** Each function runs the workload once, and gives its time. */
 export function contendersOn(workload) {
   const node = process.execPath;
   const input = Buffer.from(workload.patch);
+  const { before, after } = workload;
+  const results = Object.entries(after).map(([path, text]) => ({
+    path,
+    bytes: Buffer.from(text),
+    isNew: !(path in before),
+  }));
   const clocked = (work) => () => inWorkspace(workload, (cwd) => timed(() => work(cwd)));
   return {
     codex: CODEX ? clocked((cwd) => spawn([CODEX], cwd, input)) : () => 0,
     library: clocked((cwd) => applyPatch(workload.patch, { cwd })),
     cli: clocked((cwd) => spawn([node, CLI], cwd, input)),
-    // Getters, so that no other row carries a second copy of its files.
-    get floor() {
-      const results = resultsOf(workload);
-      return clocked((cwd) => commitBarely(cwd, results));
-    },
-    get floorCommand() {
-      const [[path, bytes]] = resultsOf(workload);
-      return clocked((cwd) => spawn([node, FLOOR, path], cwd, bytes));
-    },
+    floor: clocked((cwd) => commitBarely(cwd, results)),
+    floorCommand: clocked((cwd) => spawn([node, FLOOR, results[0].path], cwd, results[0].bytes)),
     bareNode: () => timed(() => spawn([node, "-e", "0"])),
   };
 }

@@ -1,7 +1,9 @@
 // The least that an engine on Node can take under the protocol of docs/transaction.md: its reads, writes, flushes and
 // checksum, with the results known beforehand. Nothing is parsed, placed, guarded or rechecked.
 const fs = require("node:fs");
-const { createHash } = require("node:crypto");
+const { hash } = require("node:crypto");
+
+const MAX_CHECKSUMMED_BYTES = 512 * 1024;
 
 const flush = (fd) => new Promise((resolve) => fs.fsync(fd, () => resolve(fs.closeSync(fd))));
 
@@ -16,21 +18,30 @@ function create(path, parts) {
   return fd;
 }
 
-/** `results` are pairs of a path in `home` and the bytes to leave there. */
+/** The file's space is freed when a thread closes it. */
+function discard(path) {
+  const fd = fs.openSync(path);
+  fs.unlinkSync(path);
+  fs.close(fd);
+}
+
+/** Each of `results` has a `path` in `home`, the `bytes` to leave there, and whether the file `isNew`. */
 async function commitBarely(home, results) {
   const work = `${home}/.patchgate`;
-  const originals = results.map(([path]) => fs.readFileSync(`${home}/${path}`));
+  const journal = results.map(({ path, bytes, isNew }) => (isNew ? bytes : fs.readFileSync(`${home}/${path}`)));
   fs.mkdirSync(work);
   fs.closeSync(create(`${work}/lock`, []));
-  const files = [create(`${work}/.gitignore`, [Buffer.from("*\n")]), create(`${work}/journal`, originals)];
-  const begun = [...files, fs.openSync(home)].map(flush);
-  const seal = originals.reduce((hash, bytes) => hash.update(bytes), createHash("sha256")).digest("hex");
+  const files = [create(`${work}/.gitignore`, [Buffer.from("*\n")]), create(`${work}/journal`, journal)];
+  const begun = Promise.all([...files, fs.openSync(home)].map(flush));
+  const isSmall = journal.reduce((size, bytes) => size + bytes.length, 0) <= MAX_CHECKSUMMED_BYTES;
+  if (!isSmall) await begun;
+  const seal = isSmall ? hash("sha256", Buffer.concat(journal)) : "seal";
   fs.closeSync(create(`${work}/${seal}`, []));
   flushNow(fs.openSync(work));
-  await Promise.all(begun);
+  await begun;
 
-  const writes = results.map(([path, bytes], at) => {
-    const fd = fs.openSync(`${home}/${path}`, "r+");
+  const writes = results.map(({ path, bytes, isNew }, at) => {
+    const fd = fs.openSync(`${home}/${path}`, isNew ? "wx" : "r+");
     fs.writeSync(fd, bytes);
     fs.ftruncateSync(fd, bytes.length);
     return at === results.length - 1 ? flushNow(fd) : flush(fd);
@@ -39,11 +50,12 @@ async function commitBarely(home, results) {
 
   fs.unlinkSync(`${work}/${seal}`);
   flushNow(fs.openSync(work));
-  for (const name of ["journal", ".gitignore", "lock"]) fs.unlinkSync(`${work}/${name}`);
+  for (const name of ["journal", ".gitignore"]) discard(`${work}/${name}`);
+  fs.unlinkSync(`${work}/lock`);
   fs.rmdirSync(work);
 }
 
 // As a command: `node floor.cjs PATH < RESULT`.
-if (require.main === module) void commitBarely(".", [[process.argv[2], fs.readFileSync(0)]]);
+if (require.main === module) void commitBarely(".", [{ path: process.argv[2], bytes: fs.readFileSync(0) }]);
 
 module.exports = { commitBarely };

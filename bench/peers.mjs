@@ -13,7 +13,8 @@ const versus = (peer, ours) => (peer ? `${milliseconds(ours)}, ${(peer / ours).t
 async function onFiles({ name, runs }, workload) {
   const input = Buffer.from(workload.patch);
   const contenders = contendersOn(workload);
-  const [codex, library, cli] = await medians([contenders.codex, contenders.library, contenders.cli], { runs });
+  const turns = [contenders.codex, contenders.library, contenders.floor, contenders.cli];
+  const [codex, library, floor, cli] = await medians(turns, { runs });
   const early = JSON.parse(spawn([process.execPath, EARLY, name]).stdout);
   const memory = (command) => inWorkspace(workload, (cwd) => peakMemory(command, cwd, input));
   const touched = Object.values({ ...workload.after, ...workload.before }).reduce(
@@ -25,6 +26,7 @@ async function onFiles({ name, runs }, workload) {
     codex ? milliseconds(codex) : "not run",
     versus(codex, library),
     versus(...early),
+    versus(codex, floor),
     versus(codex, cli),
     `${(touched / 2 ** 20).toFixed(1)} MB`,
     CODEX ? await memory([CODEX]) : "not run",
@@ -55,22 +57,21 @@ export async function comparePeers(only) {
     if (workload.single) textRows.push(await onText(entry, workload.single));
   }
   printTable(
-    ["workload", "Codex", "library", "library, early calls", "CLI", "files and patch", "Codex's peak", "CLI's peak"],
+    [
+      "workload",
+      "Codex",
+      "library",
+      "library, early calls",
+      "floor",
+      "CLI",
+      "files and patch",
+      "Codex's peak",
+      "CLI's peak",
+    ],
     fileRows,
   );
   printTable(["`applyDiff`", "Agents SDK", "patchgate"], textRows);
   console.log(`Peak memory of \`node -e 0\`: ${peakMemory([process.execPath, "-e", "0"])}\n`);
-}
-
-/** The small workloads, where the protocol's own calls are much of the time. */
-export async function compareFloors(only) {
-  const rows = [];
-  for (const entry of only.test("floor") ? WORKLOADS.slice(0, 3) : []) {
-    const contenders = contendersOn(entry.make());
-    const [codex, floor] = await medians([contenders.codex, contenders.floor], entry);
-    rows.push([entry.name, codex ? milliseconds(codex) : "not run", versus(codex, floor)]);
-  }
-  printTable(["floor", "Codex", "the protocol's calls alone"], rows);
 }
 
 /** The command on the smallest workload, beside a Node that does nothing. */

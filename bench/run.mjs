@@ -2,13 +2,11 @@
 import { cpus } from "node:os";
 import { CODEX } from "./codex.mjs";
 import { measureGrowth } from "./growth.mjs";
-import { compareFloors, comparePeers, compareStarts } from "./peers.mjs";
+import { comparePeers, compareStarts } from "./peers.mjs";
 
 const only = new RegExp(process.argv[2] ?? "");
 console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} x ${cpus()[0]?.model}\n`);
 if (!CODEX) console.log("CODEX_APPLY_PATCH is not set, so Codex is left out.\n");
-// First, since Codex takes longer to spawn once the large workloads have grown this process.
-await compareFloors(only);
 await comparePeers(only);
 await compareStarts(only);
 await measureGrowth(only);
