@@ -18,7 +18,7 @@ export class Lines {
     from = 0,
   ) {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    this.starts = findStarts(bytes, from);
+    this.starts = findStarts(bytes, this.view, from);
     this.count = this.starts.length - 1;
   }
 
@@ -65,31 +65,32 @@ export class Lines {
   }
 }
 
-/** Bytes are searched as short Latin-1 strings, because a string's `indexOf` is far cheaper to call than a buffer's. */
-const WINDOW_BYTES = 65_536;
-
-function findStarts(bytes: Buffer, from: number): Uint32Array {
+function findStarts(bytes: Buffer, view: DataView, from: number): Uint32Array {
   const { length } = bytes;
   let starts = new Uint32Array((length >> 5) + 4);
   let count = 1;
   starts[0] = from;
-  for (let base = from; base < length; base += WINDOW_BYTES) {
-    const window = bytes.toString("latin1", base, base + WINDOW_BYTES);
-    let lf = window.indexOf("\n");
-    let cr = window.indexOf("\r");
-    while (lf >= 0 || cr >= 0) {
-      let end = lf;
-      if (cr >= 0 && (cr < lf || lf < 0)) {
-        end = cr;
-        cr = window.indexOf("\r", cr + 1);
-        if (bytes[base + end + 1] === LF) continue;
-      } else lf = window.indexOf("\n", lf + 1);
-      if (count + 1 === starts.length) starts = grown(starts);
-      starts[count++] = base + end + 1;
-    }
+  for (let at = from; at < length;) {
+    at = skipText(view, at, length - 4);
+    const byte = bytes[at++];
+    if (byte !== LF && (byte !== CR || bytes[at] === LF)) continue;
+    if (count + 1 === starts.length) starts = grown(starts);
+    starts[count++] = at;
   }
   if (starts[count - 1] !== length) starts[count++] = length;
   return starts.subarray(0, count);
+}
+
+/** Goes four bytes at a time to the first that may end a line, or else past `last`. */
+function skipText(view: DataView, from: number, last: number): number {
+  let at = from;
+  for (; at <= last; at += 4) {
+    // This takes LF and CR below 5, and a tab not. Subtracting 5 then sets the top bit of the first such byte.
+    const word = view.getInt32(at, true) ^ 0x0e0e0e0e;
+    const marks = (word - 0x05050505) & ~word & 0x80808080;
+    if (marks !== 0) return at + ((31 - Math.clz32(marks & -marks)) >> 3);
+  }
+  return at;
 }
 
 function grown(numbers: Uint32Array): Uint32Array<ArrayBuffer> {

@@ -19,7 +19,7 @@ property(
   },
 );
 
-const texts = fc.string({ unit: fc.constantFrom("a", "é", "\t", "\0", "\x0e", "\n", "\r"), size: "medium" });
+const texts = fc.string({ unit: fc.constantFrom(..."aé\u008a\u008d\t\0\v\f\x0e\x0f\n\n\r\r"), size: "medium" });
 
 property("the index of bytes finds the lines that splitting the text finds", [texts], (text) => {
   const lines = new Lines(Buffer.from(text));

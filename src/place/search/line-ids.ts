@@ -27,7 +27,7 @@ export function identifyLines(wanted: Lines, file: Lines, spacing: "exact" | "tr
     const end = spacing === "exact" ? wanted.end(line) : wanted.textEnd(line);
     wantedIds.push(table.add(start, Math.max(0, end - start)));
   }
-  // Pages that are never written cost nothing, and an array that grows is copied again and again.
+  // An array that grows is copied again and again.
   const room = Math.min(file.count, MAX_MATCHES + LINES_AT_ONCE);
   const found: Found = { lines: new Int32Array(room), ids: new Int32Array(room), count: 0 };
   for (let from = 0; from < file.count && found.count < MAX_MATCHES; from += LINES_AT_ONCE)
