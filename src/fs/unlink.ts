@@ -1,6 +1,7 @@
 // To free a file's blocks can wait on the device: on an ext4 disk that trims them, 0.3 ms for one block and 30 ms for
 // 50 MB. The caller needs only the name to be gone, so the waiting is left to Node's thread pool.
 import fs from "node:fs";
+import { dirname } from "node:path";
 import { errorCode } from "../problem.js";
 import { succeeds } from "./calls.js";
 
@@ -19,7 +20,7 @@ export async function unlinkAll(paths: readonly string[]): Promise<void> {
 function unlinkOne(path: string): void {
   let fd: number | undefined;
   succeeds(() => {
-    if (process.platform === "linux" && FORGETS_OPEN_FILES.has(fs.statfsSync(path).type))
+    if (process.platform === "linux" && FORGETS_OPEN_FILES.has(fs.statfsSync(dirname(path)).type))
       fd = fs.openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   });
   try {
