@@ -21,8 +21,7 @@ fs.writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 const imports = { "#programs": { workerd: "./check/programs/unavailable.js", default: "./check/programs/index.js" } };
 fs.writeFileSync("dist/lib/package.json", `${JSON.stringify({ type: "module", imports })}\n`);
 
-const oldestNode = /\d+/.exec(JSON.parse(fs.readFileSync("package.json", "utf8")).engines.node)[0];
-const common = { bundle: true, platform: "node", format: "cjs", target: `node${oldestNode}`, logLevel: "warning" };
+const common = { bundle: true, platform: "node", format: "cjs", target: "node26", logLevel: "warning" };
 const commandInputs = await bundleCommand(common);
 
 const ohm = buildSync({
@@ -48,7 +47,7 @@ const bundles = Buffer.concat(["dist/core.js", "dist/rest.js"].map((path) => fs.
 const buildId = hash("sha256", bundles).slice(0, 16);
 const launching = {
   ...common,
-  define: { BUILD_ID: `"${buildId}"`, BUILT_FOR: `"${process.versions.v8}-${process.arch}"`, OLDEST_NODE: oldestNode },
+  define: { BUILD_ID: `"${buildId}"`, BUILT_FOR: `"${process.versions.v8}-${process.arch}"` },
 };
 for (const [name, command] of [
   ["cli", "patchgate"],

@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 /** Stable names for what can go wrong. docs/cli.md explains each. */
 export type ProblemCode =
   | "syntax"

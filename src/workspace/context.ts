@@ -36,6 +36,7 @@ export interface Context extends PlanContext {
 
 /** Reads no file of the workspace, so a broken one cannot stop a recovery. Throws `PatchError` for a bad option. */
 export async function locate(given: ApplyOptions): Promise<Site> {
+  requireCurrentRuntime();
   const options = statedOptions(given, APPLY_OPTIONS);
   const { fs = disk, encoding = "utf8" } = options;
   const cwd = await existingFolder(fs, resolve(fs.onDisk ? process.cwd() : sep, options.cwd ?? "."), "workspace");
@@ -44,6 +45,13 @@ export async function locate(given: ApplyOptions): Promise<Site> {
   for (const root of trusted.policy.roots ?? []) roots.push(await existingFolder(fs, resolve(cwd, root), "root"));
   const codec = /^utf-?8$/i.test(encoding) ? undefined : await loadCodec(encoding);
   return { options, fs, cwd, roots, trusted, codec };
+}
+
+/** npm only warns of `engines`. This asks for the newest feature in use, since Bun and Deno claim other versions of Node. */
+function requireCurrentRuntime(): void {
+  if ("getOrInsert" in Map.prototype) return;
+  const message = `patchgate needs Node 26 or later, and is running on ${process.execPath}`;
+  throw new PatchError({ code: "bad-option", message, help: "upgrade it, or put a newer one first on the PATH" });
 }
 
 /** Throws `PatchError` for a bad patchgate.json. */

@@ -17,6 +17,13 @@ test("the adapters type-check against the real SDKs", () => {
   expect(result).toMatchObject({ status: 0, stdout: "" });
 });
 
+test.each(["patchgate", "patchgate/checkers", "patchgate/ai"])("the types of %s compile by themselves", (entry) => {
+  const types = JSON.parse(fs.readFileSync(join(PROJECT, "package.json"))).exports[entry.replace("patchgate", ".")]
+    .types;
+  const flags = ["--ignoreConfig", "--noEmit", "--strict", "--module", "nodenext"];
+  expect(node("node_modules/typescript/bin/tsc", ...flags, types)).toMatchObject({ status: 0, stdout: "" });
+});
+
 test("no file of the library, code or types, imports an SDK", () => {
   const library = join(PROJECT, "dist/lib");
   const files = fs.readdirSync(library, { recursive: true }).filter((name) => /\.[jt]s$/.test(name));

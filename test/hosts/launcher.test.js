@@ -27,7 +27,7 @@ test("on a Node that did not build it, the command keeps a code cache from its f
 });
 
 test("on an older Node the command says so, and writes nothing", () => {
-  const cwd = workspace({ "../old.cjs": 'Object.defineProperty(process.versions, "node", { value: "24.16.0" });' });
+  const cwd = workspace({ "../old.cjs": "delete Map.prototype.getOrInsert;" });
   const run = cli(cwd, [], envelope(add("a", "x")), { env: { ...process.env, NODE_OPTIONS: "--require ../old.cjs" } });
   expect(run).toMatchObject({ status: 2, stderr: expect.stringContaining("needs Node 26 or later") });
   expect(fs.readdirSync(cwd)).toEqual([]);

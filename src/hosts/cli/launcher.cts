@@ -5,10 +5,9 @@ import vm = require("node:vm");
 
 type Commands = typeof import("./main.js");
 
-/** Set by the build: a hash of the bundles, the engine that made the packed caches, and the `engines` of package.json. */
+/** Set by the build: a hash of the bundles, and the engine that made the packed caches. */
 declare const BUILD_ID: string;
 declare const BUILT_FOR: string;
-declare const OLDEST_NODE: number;
 
 const MAX_AGE_MS = 30 * 24 * 3600 * 1000;
 /** scripts/bundle-command.mjs says what each holds. */
@@ -38,14 +37,6 @@ function loader(folder: string, caches: string) {
 
 /** A cache fits one V8 only. For another it is kept in the state folder, where no patch may put code unasked. */
 function launch(folder: string, command: "patchgate" | "applyPatchCommand"): void {
-  // npm only warns of `engines`, and a version manager may put a project's older Node first on the PATH.
-  if (Number.parseInt(process.versions.node, 10) < OLDEST_NODE) {
-    fs.writeSync(
-      2,
-      `error: patchgate needs Node ${OLDEST_NODE} or later, and ${process.execPath} is ${process.version}\n`,
-    );
-    process.exit(2);
-  }
   // V8 also rejects a cache that was made under other flags, of which --max-old-space-size is the common one.
   const flags = process.env.NODE_OPTIONS?.includes("--max") ? "-flags" : "";
   const engine = `${process.versions.v8}-${process.arch}${flags}`;
