@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 export { invalidPatches } from "./invalid.js";
 export { sentences } from "./sentences.js";
 export { sloppyPatches } from "./sloppy.js";

@@ -17,9 +17,9 @@ test("the adapters type-check against the real SDKs", () => {
   expect(result).toMatchObject({ status: 0, stdout: "" });
 });
 
-test.each(["patchgate", "patchgate/checkers", "patchgate/ai"])("the types of %s compile by themselves", (entry) => {
-  const types = JSON.parse(fs.readFileSync(join(PROJECT, "package.json"))).exports[entry.replace("patchgate", ".")]
-    .types;
+const { exports } = JSON.parse(fs.readFileSync(join(PROJECT, "package.json")));
+
+test.each(Object.values(exports).flatMap(({ types }) => types ?? []))("%s compiles by itself", (types) => {
   const flags = ["--ignoreConfig", "--noEmit", "--strict", "--module", "nodenext"];
   expect(node("node_modules/typescript/bin/tsc", ...flags, types)).toMatchObject({ status: 0, stdout: "" });
 });
