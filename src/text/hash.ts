@@ -1,14 +1,20 @@
 import { sizeOf } from "./splice.js";
 
-/** Up to this size, to join parts costs less than to make a `Hash` and feed it each. */
-const MAX_JOINED_BYTES = 32 * 1024;
+/** To join parts in this costs less than to make a `Hash` and feed it each. Every use of it is synchronous. */
+const joined = Buffer.allocUnsafeSlow(32 * 1024);
 
 /** It takes milliseconds to load, which a refusal need not pay, and which a commit can spend while its journal is flushed. */
 const crypto = () => process.getBuiltinModule("node:crypto");
 
 function digest(algorithm: string, parts: readonly Uint8Array[]): string {
-  if (sizeOf(parts) <= MAX_JOINED_BYTES) return crypto().hash(algorithm, Buffer.concat(parts));
-  return parts.reduce((hash, part) => hash.update(part), crypto().createHash(algorithm)).digest("hex");
+  if (sizeOf(parts) > joined.length)
+    return parts.reduce((hash, part) => hash.update(part), crypto().createHash(algorithm)).digest("hex");
+  let size = 0;
+  for (const part of parts) {
+    joined.set(part, size);
+    size += part.length;
+  }
+  return crypto().hash(algorithm, joined.subarray(0, size));
 }
 
 export const sha256 = (data: string | Uint8Array | readonly Uint8Array[]): string =>

@@ -93,7 +93,8 @@ function skipText(view: DataView, from: number, last: number): number {
   return at;
 }
 
-function grown(numbers: Uint32Array): Uint32Array<ArrayBuffer> {
+/** A copy with twice the room. */
+export function grown(numbers: Uint32Array): Uint32Array<ArrayBuffer> {
   const larger = new Uint32Array(numbers.length * 2);
   larger.set(numbers);
   return larger;

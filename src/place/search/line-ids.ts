@@ -1,11 +1,11 @@
-import { isSpace, type Lines } from "../../text/lines.js";
+import { grown, isSpace, type Lines } from "../../text/lines.js";
 
 /** Lines as numbers from 1, equal where the lines match. */
 export interface LineIds {
   readonly wanted: readonly number[];
   /** The file's lines that match any wanted one, in order, and their ids. */
-  readonly lines: Int32Array;
-  readonly ids: Int32Array;
+  readonly lines: Uint32Array;
+  readonly ids: Uint32Array;
 }
 
 /** More matches than this would exhaust the heap, so the search stops there. */
@@ -27,17 +27,18 @@ export function identifyLines(wanted: Lines, file: Lines, spacing: "exact" | "tr
     const end = spacing === "exact" ? wanted.end(line) : wanted.textEnd(line);
     wantedIds.push(table.add(start, Math.max(0, end - start)));
   }
-  // An array that grows is copied again and again.
-  const room = Math.min(file.count, MAX_MATCHES + LINES_AT_ONCE);
-  const found: Found = { lines: new Int32Array(room), ids: new Int32Array(room), count: 0 };
-  for (let from = 0; from < file.count && found.count < MAX_MATCHES; from += LINES_AT_ONCE)
+  const found: Found = { lines: new Uint32Array(LINES_AT_ONCE), ids: new Uint32Array(LINES_AT_ONCE), count: 0 };
+  for (let from = 0; from < file.count && found.count < MAX_MATCHES; from += LINES_AT_ONCE) {
+    if (found.count + LINES_AT_ONCE > found.ids.length)
+      [found.lines, found.ids] = [grown(found.lines), grown(found.ids)];
     visit(file, from, Math.min(file.count, from + LINES_AT_ONCE), table, found);
+  }
   return { wanted: wantedIds, lines: found.lines.subarray(0, found.count), ids: found.ids.subarray(0, found.count) };
 }
 
 interface Found {
-  readonly lines: Int32Array;
-  readonly ids: Int32Array;
+  lines: Uint32Array;
+  ids: Uint32Array;
   count: number;
 }
 
