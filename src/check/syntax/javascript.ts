@@ -49,9 +49,10 @@ function parseWith(path: string, text: string, plugins: ParserPlugin[], ignored:
   const dialects = sourceTypes.flatMap((sourceType) =>
     decorators.map((decorator) => ({ sourceType, plugins: [...plugins, ...PROPOSALS, decorator] }) as ParserOptions),
   );
+  const source = respelled(text);
   return inAnyDialect(dialects, (options) => {
     // Going on past an error is slow where there are thousands, and only of use if the first is one to ignore.
-    const read = (errorRecovery: boolean) => errorsIn(respelled(text), { ...options, errorRecovery });
+    const read = (errorRecovery: boolean) => errorsIn(source, { ...options, errorRecovery });
     const counts = (error: BabelError) => !ignored.includes(nameOf(error));
     const first = read(false);
     const error = (first.every(counts) ? first : read(true)).find(counts);
