@@ -6,23 +6,27 @@ import { CLI, inWorkspace, median, spawn, timed } from "./measure.mjs";
 
 const FLOOR = join(import.meta.dirname, "floor.cjs");
 
+const resultsOf = ({ before, after }) =>
+  Object.entries(after).map(([path, text]) => ({ path, bytes: Buffer.from(text), isNew: !(path in before) }));
+
 /** Each function runs the workload once, and gives its time. */
 export function contendersOn(workload) {
   const node = process.execPath;
   const input = Buffer.from(workload.patch);
-  const { before, after } = workload;
-  const results = Object.entries(after).map(([path, text]) => ({
-    path,
-    bytes: Buffer.from(text),
-    isNew: !(path in before),
-  }));
   const clocked = (work) => () => inWorkspace(workload, (cwd) => timed(() => work(cwd)));
   return {
     codex: CODEX ? clocked((cwd) => spawn([CODEX], cwd, input)) : () => 0,
     library: clocked((cwd) => applyPatch(workload.patch, { cwd })),
     cli: clocked((cwd) => spawn([node, CLI], cwd, input)),
-    floor: clocked((cwd) => commitBarely(cwd, results)),
-    floorCommand: clocked((cwd) => spawn([node, FLOOR, results[0].path], cwd, results[0].bytes)),
+    // Getters, so that the early calls' process does not carry a second copy of its files.
+    get floor() {
+      const results = resultsOf(workload);
+      return clocked((cwd) => commitBarely(cwd, results));
+    },
+    get floorCommand() {
+      const [{ path, bytes }] = resultsOf(workload);
+      return clocked((cwd) => spawn([node, FLOOR, path], cwd, bytes));
+    },
     bareNode: () => timed(() => spawn([node, "-e", "0"])),
   };
 }
