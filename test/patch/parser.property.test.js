@@ -6,7 +6,7 @@ import { DEFAULT_LIMITS } from "../../src/limits.js";
 import { Assembler } from "../../src/patch/assemble.js";
 import { patchGrammar, read } from "../../src/patch/grammar.js";
 import { readEnvelope } from "../../src/patch/parse.js";
-import { KINDS, kindAt } from "../../src/patch/scanner.js";
+import { KINDS, kindAt, scan } from "../../src/patch/scanner.js";
 import { attempt } from "../../src/problem.js";
 import { derivations } from "../../src/testing/sentences.js";
 import { lineTexts } from "../../src/testing/trees.js";
@@ -104,6 +104,9 @@ property(
     for (const line of text.split("\n").map((it) => `${it}\n`)) {
       const rule = kinds(patchGrammar().match(line, "line")).kind();
       expect(kindAt(line, 0).name.replace(/<.*/, ""), line).toBe(rule.replace("line_", ""));
+      const scanned = [];
+      scan(line, (...visit) => scanned.push(visit));
+      expect(scanned, line).toEqual([[kindAt(line, 0), 0, line.length]]);
     }
   },
   0.5,
